@@ -1,0 +1,144 @@
+// The parts that the pixel engine composes into a chain's kernel.
+//
+// Each warp takes one tile of the output. A schedule reads `taps` (a load, and the stages before
+// the sampler) and hands its pixels to `finish` (the other stages, and a store). Every part is a
+// kernel parameter, whose fields the host fills in order.
+#pragma once
+
+#include "lumat/rows.cuh"
+
+namespace lumat {
+
+// Where a lane's run starts, in output `item` of a batch, and the output's size.
+struct Place {
+    int x, y, item, width, height;
+
+    LUMAT_INLINE Place moved(int right, int down) const {
+        return {x + right, y + down, item, width, height};
+    }
+};
+
+// Division of numbers below 2^31 by one that the host knows.
+struct Divisor {
+    u32 value, multiplier, shift;
+
+    LUMAT_INLINE u32 divide(u32 number) const {
+        return (__umulhi(number, multiplier) + number) >> shift;
+    }
+};
+
+// Tiles are numbered along one axis, since the grid's other two end at 65535.
+struct Tiles {
+    int width, height, tile_width, tile_height;
+    Divisor across, down;
+    u32 count;
+
+    LUMAT_INLINE u32 index() const { return blockIdx.x * BLOCK_WARPS + threadIdx.x / WARP; }
+
+    // The top left of this warp's tile.
+    LUMAT_INLINE Place corner() const {
+        const u32 row = across.divide(index()), item = down.divide(row);
+        const int x = (index() - row * across.value) * tile_width;
+        return {x, int(row - item * down.value) * tile_height, int(item), width, height};
+    }
+};
+
+// Loads. `run` starts at a multiple of N; `window` starts anywhere and lies within the row.
+
+template <class P> struct Interleaved {
+    Plane plane;
+
+    template <int N> LUMAT_INLINE Run<P, N> run(Place at) const {
+        return load_run<P, N>(plane.row(at.y), at.x, at.width);
+    }
+    template <int N> LUMAT_INLINE Run<P, N> window(int x, int y) const {
+        return load_run<P, N, 4>(plane.row(y), x, x + N);
+    }
+};
+
+template <class P> struct Constant {
+    P pixel;
+
+    template <int N> LUMAT_INLINE Run<P, N> run(Place) const { return window<N>(0, 0); }
+    template <int N> LUMAT_INLINE Run<P, N> window(int, int) const {
+        return each_pixel<N>([&](int) { return pixel; });
+    }
+};
+
+// Stages. One is a struct template over its input and output pixels, and then its constants.
+
+template <class In, class Out> struct Convert {
+    LUMAT_INLINE Out operator()(In pixel) const {
+        return each_channel<Out>([&](int c) { return saturate<typename Out::Sample>(pixel[c]); });
+    }
+};
+
+template <class In, class Out> struct Select {
+    LUMAT_INLINE Out operator()(In pixel, Pixel<u8, 1> mask, Out old) const {
+        return each_channel<Out>([&](int c) { return mask[0] ? pixel[c] : old[c]; });
+    }
+};
+
+template <class Stage, class P, int N, class... Operands>
+LUMAT_INLINE auto apply(const Stage& stage, const Run<P, N>& run, const Operands&... operands) {
+    return each_pixel<N>([&](int index) { return stage(run[index], operands[index]...); });
+}
+
+// The pixels of a stage's operand that go with a run, as type Seen.
+template <class Seen, class Load, class P, int N>
+LUMAT_INLINE Run<Seen, N> beside(const Load& load, const Run<P, N>&, Place at) {
+    const auto stored = load.template run<N>(at);
+    return each_pixel<N>([&](int index) {
+        return each_channel<Seen>(
+            [&](int c) { return saturate<typename Seen::Sample>(stored[index][c]); });
+    });
+}
+
+// What a schedule reads.
+template <class Load, class Stages> struct Taps {
+    const Load& load;
+    Stages stages;
+
+    template <int N> LUMAT_INLINE auto run(Place at) const {
+        return stages(load.template run<N>(at));
+    }
+    template <int N> LUMAT_INLINE auto window(int x, int y) const {
+        return stages(load.template window<N>(x, y));
+    }
+    LUMAT_INLINE auto pixel(int x, int y) const { return window<1>(x, y)[0]; }
+};
+
+// The schedule of a chain without a sampler: a lane takes N pixels of one row. Memory limits it.
+template <class In, class Out, int N> struct PerPixel {
+    template <class Source, class Finish>
+    LUMAT_INLINE void operator()(Place corner, const Source& taps, const Finish& finish) const {
+        const Place at = corner.moved(lane() * N, 0);
+        finish(taps.template run<N>(at), at);
+    }
+};
+
+// Stores. As for store_run, all lanes call one together, with runs that adjoin.
+
+template <class P> struct StoreInterleaved {
+    Plane plane;
+
+    template <int N> LUMAT_INLINE void operator()(const Run<P, N>& run, Place at) const {
+        store_run(plane.row(at.y), at.x, at.width, run);
+    }
+};
+
+template <class P> struct StorePlanar {
+    Plane planes[P::CHANNELS];
+    i64 item_bytes;
+
+    template <int N> LUMAT_INLINE void operator()(const Run<P, N>& run, Place at) const {
+        using Single = Pixel<typename P::Sample, 1>;
+#pragma unroll
+        for (int c = 0; c < P::CHANNELS; ++c) {
+            store_run(planes[c].row(at.y) + at.item * item_bytes, at.x, at.width,
+                      each_pixel<N>([&](int index) { return Single{{run[index][c]}}; }));
+        }
+    }
+};
+
+} // namespace lumat

@@ -1,0 +1,14 @@
+//! What GPU back ends are made of: source files, their compilation, and queued work.
+
+mod rehearsal;
+mod source;
+mod table;
+mod work;
+
+pub use lumat_cuda::LaunchShape;
+pub use rehearsal::{rehearse, rehearsed_architecture};
+pub(crate) use source::{BuildSettings, program};
+pub use source::{KernelDebug, Source, headers, set_kernel_debug};
+pub use table::Table;
+pub use work::Work;
+pub(crate) use work::stream_for;

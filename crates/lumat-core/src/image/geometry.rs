@@ -1,0 +1,109 @@
+//! Sizes and rectangles, in pixels.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::{Error, Result, invalid};
+
+/// A width and a height. Written `1920x1080`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Size {
+    /// Pixels in a row.
+    pub width: usize,
+    /// Rows.
+    pub height: usize,
+}
+
+impl Size {
+    /// A size of `width` by `height`.
+    pub const fn new(width: usize, height: usize) -> Self {
+        Self { width, height }
+    }
+
+    /// The number of pixels, saturating.
+    pub const fn area(self) -> usize {
+        self.width.saturating_mul(self.height)
+    }
+}
+
+impl From<(usize, usize)> for Size {
+    fn from((width, height): (usize, usize)) -> Self {
+        Self { width, height }
+    }
+}
+
+impl fmt::Display for Size {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}x{}", self.width, self.height)
+    }
+}
+
+impl FromStr for Size {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let [width, height] = numbers(text, &['x', 'X', '×', ','])
+            .ok_or_else(|| invalid!("`{text}` is not a size; write WIDTHxHEIGHT, as 1920x1080"))?;
+        Ok(Self { width, height })
+    }
+}
+
+/// A rectangle of pixels. Written `x,y,width,height`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Rect {
+    /// The left column.
+    pub x: usize,
+    /// The top row.
+    pub y: usize,
+    /// Columns.
+    pub width: usize,
+    /// Rows.
+    pub height: usize,
+}
+
+impl Rect {
+    /// A rectangle whose top left pixel is (`x`, `y`).
+    pub const fn new(x: usize, y: usize, width: usize, height: usize) -> Self {
+        Self { x, y, width, height }
+    }
+
+    /// Its width and height.
+    pub const fn size(self) -> Size {
+        Size::new(self.width, self.height)
+    }
+
+    /// Whether it has pixels, and all of them lie in an image of `size`.
+    pub fn lies_within(self, size: Size) -> bool {
+        let fits = |start: usize, length: usize, limit| {
+            length > 0 && start.checked_add(length).is_some_and(|end| end <= limit)
+        };
+        fits(self.x, self.width, size.width) && fits(self.y, self.height, size.height)
+    }
+}
+
+impl From<Size> for Rect {
+    fn from(size: Size) -> Self {
+        Self::new(0, 0, size.width, size.height)
+    }
+}
+
+impl fmt::Display for Rect {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{},{},{},{}", self.x, self.y, self.width, self.height)
+    }
+}
+
+impl FromStr for Rect {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let [x, y, width, height] = numbers(text, &[','])
+            .ok_or_else(|| invalid!("`{text}` is not a rectangle; write X,Y,WIDTH,HEIGHT"))?;
+        Ok(Self { x, y, width, height })
+    }
+}
+
+fn numbers<const COUNT: usize>(text: &str, separators: &[char]) -> Option<[usize; COUNT]> {
+    let numbers = text.split(separators).map(|number| number.trim().parse().ok());
+    numbers.collect::<Option<Vec<_>>>()?.try_into().ok()
+}

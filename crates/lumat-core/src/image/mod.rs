@@ -1,0 +1,28 @@
+//! Images, their views, and the containers built on them.
+
+mod copy;
+mod format;
+mod geometry;
+mod host_block;
+mod layout;
+mod owned;
+mod per_channel;
+mod rows;
+mod sample;
+mod scalars;
+mod target;
+mod tensor;
+mod view;
+
+pub use copy::{copy_into, fill};
+pub use format::{Color, PixelFormat, YuvMatrix, YuvRange};
+pub use geometry::{Rect, Size};
+pub use layout::{Layout, RawPlane};
+pub use owned::Image;
+pub use per_channel::PerChannel;
+pub use rows::{Rows, RowsMut};
+pub use sample::{Sample, SampleType, f16};
+pub use scalars::Scalars;
+pub use target::Target;
+pub use tensor::{Tensor, TensorShape};
+pub use view::{ImageView, ImageViewMut};

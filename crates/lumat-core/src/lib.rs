@@ -1,0 +1,23 @@
+//! Images, devices, streams, kernels and the pixel engine.
+//!
+//! The items at the root are the users' vocabulary; the modules serve operation crates. This crate
+//! is unstable: depend on `lumat`.
+
+pub mod cpu;
+pub mod engine;
+mod error;
+pub mod gpu;
+mod image;
+pub mod operation;
+mod runtime;
+pub mod testing;
+
+pub use error::{Error, ErrorKind, Result};
+pub use gpu::{KernelDebug, set_kernel_debug};
+pub use image::{
+    Color, Image, ImageView, ImageViewMut, Layout, PerChannel, PixelFormat, RawPlane, Rect, Rows,
+    RowsMut, Sample, SampleType, Scalars, Size, Target, Tensor, TensorShape, YuvMatrix, YuvRange,
+    copy_into, f16, fill,
+};
+pub use operation::Operand;
+pub use runtime::{Device, DeviceInfo, Event, Pool, PoolStatistics, Stream};

@@ -1,0 +1,13 @@
+//! Declaring an operation once, so that Rust, pipelines, the command line and the reference agree.
+
+mod declaration;
+mod forms;
+mod operand;
+mod options;
+
+pub use declaration::{
+    ChainOperation, Declaration, Operation, Port, PortKind, Setting, Step, Value, doc_text,
+};
+pub use forms::{allocating, in_place, into};
+pub use operand::Operand;
+pub use options::{OptionInfo, OptionKind, OptionValue, Options, parse_choice, parse_options};

@@ -1,0 +1,31 @@
+//! The further inputs of an operation.
+
+use crate::{Image, ImageView, PerChannel};
+
+/// An image, or numbers that stand for an image of one colour.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Operand<'a> {
+    /// An image.
+    Image(ImageView<'a>),
+    /// The same pixel everywhere.
+    Constant(PerChannel),
+}
+
+impl<'a> From<&'a Image> for Operand<'a> {
+    fn from(image: &'a Image) -> Self {
+        Self::Image(image.view())
+    }
+}
+
+impl<'a> From<ImageView<'a>> for Operand<'a> {
+    fn from(view: ImageView<'a>) -> Self {
+        Self::Image(view)
+    }
+}
+
+impl<T: Into<PerChannel>> From<T> for Operand<'_> {
+    fn from(value: T) -> Self {
+        Self::Constant(value.into())
+    }
+}

@@ -1,0 +1,12 @@
+//! Devices, streams, events and pools.
+
+mod device;
+mod event;
+mod pool;
+mod stream;
+
+pub use device::{Device, DeviceInfo};
+pub use event::Event;
+pub use pool::{Pool, PoolStatistics};
+pub use stream::Stream;
+pub(crate) use stream::current_stream;
