@@ -10,4 +10,6 @@ pub use declaration::{
 };
 pub use forms::{allocating, in_place, into};
 pub use operand::Operand;
-pub use options::{OptionInfo, OptionKind, OptionValue, Options, parse_choice, parse_options};
+pub use options::{
+    OptionInfo, OptionKind, OptionValue, Options, option_name, parse_choice, parse_options,
+};

@@ -208,6 +208,12 @@ fn find_option(name: &str, options: &[OptionInfo]) -> Result<&'static str> {
     })
 }
 
+/// The keyword of a field, which is its name without `r#`.
+#[doc(hidden)]
+pub const fn option_name(field: &str) -> &str {
+    if let [b'r', b'#', ..] = field.as_bytes() { field.split_at(2).1 } else { field }
+}
+
 /// Declares an options struct with defaults, setters and text parsing: `name: Type = default`.
 #[macro_export]
 macro_rules! options {
@@ -244,7 +250,7 @@ macro_rules! options {
         impl $crate::operation::Options for $name {
             const INFO: &'static [$crate::operation::OptionInfo] = &[$(
                 $crate::operation::OptionInfo::new(
-                    stringify!($field),
+                    $crate::operation::option_name(stringify!($field)),
                     <$type as $crate::operation::OptionValue>::KIND,
                     concat!($($doc, "\n"),+),
                     || $crate::operation::OptionValue::text(&Self::default().$field),
@@ -252,7 +258,7 @@ macro_rules! options {
             )*];
 
             fn set(&mut self, _name: &str, _text: &str) -> $crate::Result<()> {
-                $(if _name == stringify!($field) {
+                $(if _name == $crate::operation::option_name(stringify!($field)) {
                     self.$field = $crate::operation::OptionValue::parse(_text)?;
                 })*
                 Ok(())
