@@ -1,12 +1,14 @@
 //! What CPU back ends are made of: SIMD chosen at run time, and parallel strips of rows.
 
 mod channels;
+mod pairs;
 mod scratch;
 mod simd;
 mod strips;
 
 pub use channels::{BLOCK, keep_alpha, load3, load4, map_blocks, store3, store4};
 pub use fearless_simd;
+pub use pairs::multiply_add_pairs;
 pub use scratch::{Scratch, repeat};
 pub use simd::{level, level_name, map, vectorized, zip};
 pub use strips::{for_each_strip, rows_per_strip, threads};
