@@ -1,0 +1,131 @@
+//! The formats that can be written, and what each of them holds.
+
+use std::path::Path;
+
+use lumat_core::{Layout, Result, SampleType, ensure, invalid};
+
+lumat_core::choices! {
+    /// A format of image file.
+    pub enum FileFormat {
+        /// PNG: u8 or u16, with or without alpha.
+        Png = "png",
+        /// JPEG: u8 gray or RGB, lossy.
+        Jpeg = "jpeg",
+        /// TIFF: every sample type, with or without alpha.
+        Tiff = "tiff",
+        /// WebP: u8, with or without alpha. Written losslessly.
+        WebP = "webp",
+        /// Windows bitmap: u8, with or without alpha.
+        Bmp = "bmp",
+        /// PGM or PPM, whichever suits the image.
+        Pnm = "pnm",
+        /// Netpbm's black and white: u8 gray that is 0 or 255.
+        Pbm = "pbm",
+        /// Netpbm's gray: u8 or u16.
+        Pgm = "pgm",
+        /// Netpbm's RGB: u8 or u16.
+        Ppm = "ppm",
+        /// Netpbm's general format: u8 or u16, with or without alpha.
+        Pam = "pam",
+        /// Portable float map: f32 gray or RGB.
+        Pfm = "pfm",
+        /// A NumPy array: any image.
+        Npy = "npy",
+    }
+}
+
+impl FileFormat {
+    /// The format that the extension of `path` names, in any letter case.
+    pub fn from_path(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        match extension.as_str() {
+            "jpg" | "jpe" | "jfif" => Ok(Self::Jpeg),
+            "tif" => Ok(Self::Tiff),
+            name => {
+                Self::ALL.iter().copied().find(|format| format.name() == name).ok_or_else(|| {
+                    let known: Vec<_> = Self::ALL.iter().map(|format| format.extension()).collect();
+                    let (path, known) = (path.display(), known.join(", ."));
+                    invalid!("{path}: the extension names no image format; use one of .{known}")
+                })
+            }
+        }
+    }
+
+    /// The usual extension, without the dot.
+    pub const fn extension(self) -> &'static str {
+        match self {
+            Self::Jpeg => "jpg",
+            _ => self.name(),
+        }
+    }
+
+    /// Refuses an image that would lose something in this format.
+    pub(crate) fn check_holds(self, image: &Layout) -> Result<()> {
+        if self == Self::Npy {
+            return Ok(());
+        }
+        let refusal = format!("a .{} file cannot hold {}", self.extension(), image.format());
+        ensure!(
+            !image.color().is_subsampled(),
+            "{refusal}; add the step `color to=rgb`, or write .npy"
+        );
+
+        let (sample, channels) = (image.sample(), image.channels());
+        let other = match sample {
+            SampleType::U8 | SampleType::U16 => ".png or .tiff",
+            _ => ".tiff or .npy",
+        };
+        if !self.samples().contains(&sample) {
+            let wanted = self.samples()[0];
+            let scale = (wanted.full_scale() / sample.full_scale()) as f32;
+            return Err(invalid!(
+                "{refusal}; add the step `convert type={wanted} scale={scale}`, or write {other}"
+            ));
+        }
+        if !self.channels().contains(&channels) {
+            let wanted = if channels > 2 && self.channels().contains(&3) { "rgb" } else { "gray" };
+            let has_step = image.color().channels().is_some();
+            ensure!(has_step, "{refusal}; write {other}");
+            return Err(invalid!("{refusal}; add the step `color to={wanted}`, or write {other}"));
+        }
+
+        let (size, most) = (image.size(), self.max_side());
+        ensure!(
+            size.width.max(size.height) <= most,
+            "a .{} file has at most {most} pixels a side, and this is {size}; write {other}",
+            self.extension()
+        );
+        Ok(())
+    }
+
+    fn samples(self) -> &'static [SampleType] {
+        match self {
+            Self::Jpeg | Self::WebP | Self::Bmp | Self::Pbm => &[SampleType::U8],
+            Self::Png | Self::Pnm | Self::Pgm | Self::Ppm | Self::Pam => {
+                &[SampleType::U8, SampleType::U16]
+            }
+            Self::Pfm => &[SampleType::F32],
+            Self::Tiff | Self::Npy => SampleType::ALL,
+        }
+    }
+
+    fn channels(self) -> &'static [usize] {
+        match self {
+            Self::Pbm | Self::Pgm => &[1],
+            Self::Jpeg | Self::Pnm | Self::Ppm | Self::Pfm => &[1, 3],
+            Self::Png | Self::Tiff | Self::WebP | Self::Bmp | Self::Pam | Self::Npy => {
+                &[1, 2, 3, 4]
+            }
+        }
+    }
+
+    fn max_side(self) -> usize {
+        match self {
+            Self::WebP => 16_383,
+            // The format allows 65,535, but libjpeg, and so most programs, read no more than this.
+            Self::Jpeg => 65_500,
+            _ => usize::MAX,
+        }
+    }
+}
