@@ -41,6 +41,7 @@ pub fn doc_text(doc: &str) -> String {
 
 /// A named input or output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Port {
     /// Its keyword.
     pub name: &'static str,

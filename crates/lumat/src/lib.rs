@@ -1,0 +1,36 @@
+//! GPU computer vision, with the same pixels on the CPU.
+//!
+//! An [`Image`] lives on a [`Device`], and an operation runs where its input lives. Call operations
+//! one by one, or write a [`Pipeline`], which fuses them so that pixels cross memory once.
+//!
+//! ```
+//! use lumat::{Device, Pipeline};
+//!
+//! let device = if Device::CUDA.check().is_ok() { Device::CUDA } else { Device::Cpu };
+//! let picture = lumat::sample_picture((640, 360))?.to(device)?;
+//!
+//! let negative = lumat::invert(&picture, &lumat::Invert::default())?;
+//! let restored = Pipeline::parse("invert")?.run(&negative)?;
+//! assert_eq!(restored.to_vec::<u8>()?, picture.to_vec::<u8>()?);
+//! # Ok::<(), lumat::Error>(())
+//! ```
+
+pub mod catalogue;
+mod pipeline;
+mod sample_picture;
+
+pub use lumat_core::operation::Value;
+pub use lumat_core::{
+    Color, Device, DeviceInfo, Error, ErrorKind, Event, Image, ImageView, ImageViewMut,
+    KernelDebug, Layout, Operand, PerChannel, PixelFormat, Pool, PoolStatistics, RawPlane, Rect,
+    Result, Rows, RowsMut, Sample, SampleType, Scalars, Size, Stream, Target, Tensor, TensorShape,
+    YuvMatrix, YuvRange, copy_into, f16, fill, set_kernel_debug,
+};
+pub use lumat_imgproc::operations::*;
+#[cfg(feature = "io")]
+pub use lumat_io::{
+    FileFormat, PngCompression, ReadOptions, WriteOptions, imdecode, imencode, imread, imread_with,
+    imread_with_profile, imwrite, imwrite_with,
+};
+pub use pipeline::Pipeline;
+pub use sample_picture::sample_picture;
