@@ -8,6 +8,8 @@ pub mod engine;
 mod error;
 pub mod gpu;
 mod image;
+mod interop;
+pub mod npp;
 pub mod operation;
 mod runtime;
 pub mod testing;
@@ -19,5 +21,6 @@ pub use image::{
     RowsMut, Sample, SampleType, Scalars, Size, Target, Tensor, TensorShape, YuvMatrix, YuvRange,
     copy_into, f16, fill,
 };
+pub use interop::interop;
 pub use operation::Operand;
 pub use runtime::{Device, DeviceInfo, Event, Pool, PoolStatistics, Stream};

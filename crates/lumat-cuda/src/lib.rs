@@ -13,6 +13,7 @@ mod event;
 mod gpu;
 mod library;
 mod module;
+pub mod npp;
 pub mod nvrtc;
 mod ordering;
 mod pinned;

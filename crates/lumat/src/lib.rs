@@ -24,7 +24,7 @@ pub use lumat_core::{
     Color, Device, DeviceInfo, Error, ErrorKind, Event, Image, ImageView, ImageViewMut,
     KernelDebug, Layout, Operand, PerChannel, PixelFormat, Pool, PoolStatistics, RawPlane, Rect,
     Result, Rows, RowsMut, Sample, SampleType, Scalars, Size, Stream, Target, Tensor, TensorShape,
-    YuvMatrix, YuvRange, copy_into, f16, fill, set_kernel_debug,
+    YuvMatrix, YuvRange, copy_into, f16, fill, interop, npp, set_kernel_debug,
 };
 pub use lumat_imgproc::operations::*;
 #[cfg(feature = "io")]
