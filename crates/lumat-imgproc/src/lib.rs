@@ -1,10 +1,12 @@
 //! Image processing on the GPU and the CPU. This crate is unstable: depend on `lumat`.
 
+mod color;
 mod convert;
 mod invert;
 mod threshold;
 
 lumat_core::families! {
+    color,
     convert,
     invert,
     threshold,

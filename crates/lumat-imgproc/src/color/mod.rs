@@ -1,0 +1,77 @@
+//! Colour conversion.
+
+mod matrices;
+mod mix;
+mod reorder;
+mod route;
+#[cfg(test)]
+mod tests;
+mod windows;
+
+use lumat_core::engine::Chain;
+use lumat_core::operation::{ChainOperation, Declaration};
+use lumat_core::{Color, Operand, Result, YuvMatrix, YuvRange, chain_operation, ensure, invalid};
+
+pub(crate) const DECLARATIONS: &[Declaration] = &[Gray::DECLARATION, ConvertColor::DECLARATION];
+
+chain_operation! {
+    /// Makes a gray image from one of any colour, with the same sample type.
+    ///
+    /// Alpha is dropped. Video gives its own luma whatever `matrix` says, and a limited range is
+    /// expanded, so that 16 becomes 0 and 235 becomes 255.
+    ///
+    /// With BT.601, u8 and u16 are equal to OpenCV's `COLOR_RGB2GRAY`.
+    pub fn gray(image), gray_into;
+    samples [
+        "rgb u8", "bgra u8: matrix=bt709", "rgb u16: matrix=bt2020", "rgba f32", "bgr i32",
+        "gray_alpha i8", "nv12 u8", "uyvy u8",
+    ];
+    pub struct Gray {
+        /// The weights of red, green and blue.
+        matrix: YuvMatrix = YuvMatrix::Bt601,
+    }
+}
+
+impl ChainOperation for Gray {
+    fn extend<'a>(&self, chain: &mut Chain<'a>, _: &[Operand<'a>]) -> Result<()> {
+        route::convert(chain, chain.format().with_color(Color::Gray), self.matrix)
+    }
+}
+
+chain_operation! {
+    /// Converts an image to another colour, with the same sample type.
+    pub fn color(image), color_into, color_in_place;
+    samples [
+        "rgb u8: to=bgr", "bgr u8: to=rgba", "gray u8: to=rgb", "rgba u16: to=bgr",
+        "rgb f16: to=bgra", "gray i16: to=gray_alpha", "rgb f64: to=rgba", "rgba u8: to=gray_alpha",
+        "yuyv u8: to=rgb", "nv12 u8: to=bgra", "i420 u8: to=bgr", "nv21 u8: to=uyvy",
+        "rgb u8: to=yuyv", "bgra u8: to=nv12 matrix=bt709", "gray u8: to=i420",
+        "yuv444 u8: to=nv21 matrix=bt2020 range=full",
+        "bgr u8: to=ycrcb", "rgb u16: to=yuv", "rgba f32: to=ycrcb", "yuv u16: to=bgra",
+        "xyz f32: to=rgb", "ycrcb f64: to=xyz",
+    ];
+    pub struct ConvertColor {
+        /// The colour to convert to. Required.
+        to: Option<Color> = None,
+        /// The matrix of a video result. By default that of a video input, or else BT.601.
+        matrix: Option<YuvMatrix> = None,
+        /// The range of a video result. By default that of a video input, or else limited.
+        range: Option<YuvRange> = None,
+    }
+}
+
+impl ChainOperation for ConvertColor {
+    fn extend<'a>(&self, chain: &mut Chain<'a>, _: &[Operand<'a>]) -> Result<()> {
+        let to =
+            self.to.ok_or_else(|| invalid!("name the colour to convert to, as in `to=rgb`"))?;
+        ensure!(
+            to.is_video() || (self.matrix.is_none() && self.range.is_none()),
+            "`matrix` and `range` describe a video result, which {to} is not; those of the input \
+             are set with `tag`, and the weights of gray with `gray`"
+        );
+        let target = chain.format().with_color(to);
+        let matrix = self.matrix.unwrap_or(target.matrix());
+        let range = self.range.unwrap_or(target.range());
+        route::convert(chain, target.with_encoding(matrix, range), YuvMatrix::Bt601)
+    }
+}
