@@ -12,6 +12,8 @@ mod sample;
 mod scalars;
 mod target;
 mod tensor;
+#[cfg(test)]
+mod tests;
 mod view;
 
 pub use copy::{copy_into, fill};

@@ -4,6 +4,8 @@ mod device;
 mod event;
 mod pool;
 mod stream;
+#[cfg(test)]
+mod tests;
 
 pub use device::{Device, DeviceInfo};
 pub use event::Event;

@@ -1,6 +1,7 @@
 //! What the tests of every crate share. Failures panic, as assertions do.
 
 mod compare;
+mod process;
 mod random;
 mod samples;
 mod window;
@@ -10,6 +11,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 pub use compare::{assert_close, assert_same, image_of, values};
+pub use process::{in_child, passes_in_child};
 pub use random::{Random, noise};
 pub use samples::{check_samples, compile_samples};
 pub use window::Window;
