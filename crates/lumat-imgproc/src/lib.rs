@@ -3,11 +3,16 @@
 mod color;
 mod convert;
 mod invert;
+mod preprocess;
+mod resample;
+mod resize;
 mod threshold;
 
 lumat_core::families! {
     color,
     convert,
     invert,
+    preprocess,
+    resize,
     threshold,
 }

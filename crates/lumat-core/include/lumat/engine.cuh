@@ -54,13 +54,13 @@ template <class P> struct Interleaved {
     template <int N> LUMAT_INLINE Run<P, N> window(int x, int y) const {
         return load_run<P, N, 4>(plane.row(y), x, x + N);
     }
+    LUMAT_INLINE const u8* address(int x, int y) const { return plane.row(y) + x * int(sizeof(P)); }
 };
 
 template <class P> struct Constant {
     P pixel;
 
-    template <int N> LUMAT_INLINE Run<P, N> run(Place) const { return window<N>(0, 0); }
-    template <int N> LUMAT_INLINE Run<P, N> window(int, int) const {
+    template <int N> LUMAT_INLINE Run<P, N> run(Place) const {
         return each_pixel<N>([&](int) { return pixel; });
     }
 };
@@ -106,6 +106,7 @@ template <class Load, class Stages> struct Taps {
         return stages(load.template window<N>(x, y));
     }
     LUMAT_INLINE auto pixel(int x, int y) const { return window<1>(x, y)[0]; }
+    LUMAT_INLINE void prefetch(int x, int y) const { lumat::prefetch(load.address(x, y)); }
 };
 
 // The schedule of a chain without a sampler: a lane takes N pixels of one row. Memory limits it.

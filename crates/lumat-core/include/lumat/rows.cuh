@@ -132,6 +132,11 @@ LUMAT_INLINE Words<BYTES> load_words(const u8* address, int count) {
     return result;
 }
 
+// Starts bringing the cache line of `address` nearer, without waiting for it.
+LUMAT_INLINE void prefetch(const u8* address) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
 template <class P> LUMAT_INLINE P load_pixel(const u8* row, int x) {
     using T = typename P::Sample;
     const T* samples = reinterpret_cast<const T*>(row + x * int(sizeof(P)));

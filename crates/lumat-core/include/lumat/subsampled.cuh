@@ -34,6 +34,8 @@ template <class, int LUMA> struct Packed422 {
         });
     }
 
+    LUMAT_INLINE const u8* address(int x, int y) const { return plane.row(y) + 2 * x; }
+
     // A pair takes the mean of its chroma. At an odd width the last pixel counts twice.
     static LUMAT_INLINE Quad join(Yuv left, Yuv right, bool has_right) {
         const Yuv other = each_channel<Yuv>([&](int c) { return has_right ? right[c] : left[c]; });
@@ -94,6 +96,8 @@ template <class, int U_PLACE> struct Planar420 {
             return Yuv{{luma[index][0], pair[U], pair[V]}};
         });
     }
+
+    LUMAT_INLINE const u8* address(int x, int y) const { return planes[0].row(y) + x; }
 
     // A square of four takes the chroma of its top left pixel.
     template <int N> LUMAT_INLINE void operator()(const Run<Yuv, N>& run, Place at) const {

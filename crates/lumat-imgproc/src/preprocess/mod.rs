@@ -1,0 +1,206 @@
+//! Images to a network's input.
+
+mod normalize;
+mod placement;
+#[cfg(test)]
+mod tests;
+
+use lumat_core::engine::Chain;
+use lumat_core::operation::{
+    ChainOperation, Declaration, Operation, Options, Port, PortKind, Step, Value, parse_options,
+};
+use lumat_core::{
+    Color, Image, ImageView, Operand, PerChannel, PixelFormat, Rect, Result, SampleType, Scalars,
+    Size, Tensor, ensure,
+};
+use normalize::Normalize;
+pub use placement::Placement;
+
+use crate::resample;
+use crate::{ConvertColor, Interpolation};
+
+lumat_core::choices! {
+    /// How an input gets the shape of a network's frame.
+    pub enum Fit {
+        /// Each side is scaled by itself.
+        Stretch = "stretch",
+        /// All of it is kept, and the rest of the frame is filled, as YOLO does.
+        Letterbox = "letterbox",
+        /// It covers the frame, and the rest is cut off, as torchvision's `Resize` and `CenterCrop` do.
+        Crop = "crop",
+    }
+}
+
+lumat_core::options! {
+    /// The options of [`preprocess()`].
+    pub struct Preprocess {
+        /// The size of the network's frame.
+        size: Size = Size::new(640, 640),
+        /// How an input of another shape gets that one.
+        fit: Fit = Fit::Letterbox,
+        /// Whether padding or cropping is shared by both sides, or all goes right and below.
+        center: bool = true,
+        /// With `fit=crop`, how much of the tighter side is kept: 0.875 resizes to 256 for 224.
+        crop_fraction: f64 = 1.0,
+        /// The colour of the padding, before normalising. By default 114 for u8, and as gray in other types.
+        fill: Option<PerChannel> = None,
+        /// How new pixels are found.
+        method: Interpolation = Interpolation::Linear,
+        /// Use Pillow's filters, as torchvision does, and not OpenCV's.
+        antialias: bool = false,
+        /// The network's channels.
+        color: Color = Color::Rgb,
+        /// What samples are multiplied by first. By default white becomes 1.
+        scale: Option<f64> = None,
+        /// What is then subtracted.
+        mean: PerChannel = 0.0.into(),
+        /// What that is divided by.
+        std: PerChannel = 1.0.into(),
+        /// The type of a new tensor: f32 or f16.
+        r#type: SampleType = SampleType::F32,
+    }
+}
+
+/// An image, or a box in one. Unlike a crop, a box may split the chroma pairs of video.
+#[derive(Clone, Copy, Debug)]
+pub struct Region<'a> {
+    image: ImageView<'a>,
+    rect: Rect,
+}
+
+impl<'a> Region<'a> {
+    /// The pixels of `image` in `rect`.
+    pub fn new(image: impl Into<ImageView<'a>>, rect: Rect) -> Self {
+        Self { image: image.into(), rect }
+    }
+
+    /// The smallest rectangle round the box that the image can be cropped to.
+    fn viewable(&self) -> Result<Rect> {
+        let (Rect { x, y, width, height }, size) = (self.rect, self.image.size());
+        ensure!(
+            self.rect.lies_within(size),
+            "the box {} (x,y,width,height) is empty or leaves its {size} image",
+            self.rect
+        );
+        let unit = if self.image.color().is_subsampled() { 2 } else { 1 };
+        let (left, top) = (x / unit * unit, y / unit * unit);
+        let right = (x + width).next_multiple_of(unit).min(size.width);
+        let bottom = (y + height).next_multiple_of(unit).min(size.height);
+        Ok(Rect::new(left, top, right - left, bottom - top))
+    }
+}
+
+impl<'a, T: Into<ImageView<'a>>> From<T> for Region<'a> {
+    fn from(image: T) -> Self {
+        let image = image.into();
+        Self { image, rect: image.size().into() }
+    }
+}
+
+macro_rules! description {
+    () => {
+        " Makes a network's input from a batch of images or boxes, in one kernel.
+
+ Each is converted to `color`, resized into a frame of `size` as by `resize`, normalised as
+ (v * `scale` - `mean`) / `std`, and stored as planes of an (N, C, H, W) tensor. Inputs may differ in
+ size, but have one format and device. It also gives the scale and the whole-pixel padding used for
+ each: in a pipeline, the numbers scale x, scale y, left and top.
+"
+    };
+}
+
+#[doc = description!()]
+pub fn preprocess<'a>(
+    inputs: impl IntoIterator<Item: Into<Region<'a>>>,
+    options: &Preprocess,
+) -> Result<(Tensor, Vec<Placement>)> {
+    let regions: Vec<_> = inputs.into_iter().map(Into::into).collect();
+    allocating(&regions, options).map_err(|error| error.context("preprocess"))
+}
+
+/// [`preprocess()`], written to `target`, whose own type counts.
+pub fn preprocess_into<'a>(
+    inputs: impl IntoIterator<Item: Into<Region<'a>>>,
+    target: &mut Tensor,
+    options: &Preprocess,
+) -> Result<Vec<Placement>> {
+    let regions: Vec<_> = inputs.into_iter().map(Into::into).collect();
+    into(&regions, target, options).map_err(|error| error.context("preprocess"))
+}
+
+fn allocating(regions: &[Region<'_>], options: &Preprocess) -> Result<(Tensor, Vec<Placement>)> {
+    let (chain, placements) = chain(regions, options, options.r#type)?;
+    let mut tensor = Tensor::empty_beside(regions[0].image, chain.tensor_shape(), options.r#type)?;
+    chain.write_tensor(&mut tensor)?;
+    Ok((tensor, placements))
+}
+
+fn into(
+    regions: &[Region<'_>],
+    target: &mut Tensor,
+    options: &Preprocess,
+) -> Result<Vec<Placement>> {
+    let (chain, placements) = chain(regions, options, target.sample())?;
+    chain.write_tensor(target)?;
+    Ok(placements)
+}
+
+fn chain<'a>(
+    regions: &[Region<'a>],
+    options: &Preprocess,
+    sample: SampleType,
+) -> Result<(Chain<'a>, Vec<Placement>)> {
+    let Preprocess { size, crop_fraction, color, .. } = *options;
+    resample::check_size(size)?;
+    ensure!(
+        (0.01..=1.0).contains(&crop_fraction),
+        "crop_fraction is from 0.01 to 1, not {crop_fraction}"
+    );
+    let (mut views, mut items, mut placements) = (Vec::new(), Vec::new(), Vec::new());
+    for region in regions {
+        let (viewed, placement) = (region.viewable()?, Placement::new(region.rect, options));
+        views.push(region.image.crop(viewed)?);
+        items.push(placement.mappings(viewed, options));
+        placements.push(placement);
+    }
+    let mut chain = Chain::batch(views)?;
+    if color != Color::None {
+        ConvertColor::default().to(color).extend(&mut chain, &[])?;
+    }
+    let format = chain.format();
+    let fill = options.fill.unwrap_or((114.0 / 255.0 * format.sample().full_scale()).into());
+    let fill = fill.for_channels(format.channels()).map_err(|error| error.context("fill"))?;
+    resample::place(&mut chain, items, size, fill)?;
+    chain.convert(SampleType::F32)?;
+    chain.push(Normalize::new(options, format)?, chain.format(), &[])?;
+    chain.convert(sample)?;
+    Ok((chain, placements))
+}
+
+impl Operation for Preprocess {
+    fn run(&mut self, image: ImageView<'_>, _: &[Operand<'_>]) -> Result<Vec<Value>> {
+        let (tensor, placements) = preprocess([image], self)?;
+        let Placement { scale_x, scale_y, left, top, .. } = placements[0];
+        let numbers = vec![scale_x, scale_y, left as f64, top as f64];
+        let numbers =
+            Image::from_vec((4, 1), PixelFormat::new(Color::None, SampleType::F64), numbers)?;
+        Ok(vec![Value::Tensor(tensor), Value::Scalars(Scalars::from_image(numbers)?)])
+    }
+}
+
+pub(crate) const DECLARATIONS: &[Declaration] = &[Declaration {
+    name: "preprocess",
+    doc: description!(),
+    options: Preprocess::INFO,
+    operands: &[],
+    outputs: &[Port::new("tensor", PortKind::Tensor), Port::new("placement", PortKind::Scalars)],
+    remembers_frames: false,
+    runs_user_code: false,
+    samples: &[
+        "bgr u8: size=40x24 mean=0.485,0.456,0.406 std=0.229,0.224,0.225",
+        "nv12 u8: size=33x31 fit=crop type=f16",
+        "yuyv u8: size=70x20 method=cubic antialias=true",
+        "gray u16: size=9x9 fit=stretch color=gray",
+    ],
+    build: |settings| Ok(Step::Plain(Box::new(parse_options::<Preprocess>(settings)?))),
+}];

@@ -1,0 +1,52 @@
+// The schedule for enlarging. A lane takes four columns and walks down a tile, keeping the rows of
+// its window in registers, so that each source row is filtered across once. Instructions limit it.
+#pragma once
+
+#include "resample.cuh"
+
+namespace lumat {
+
+template <class In, class Out, int ROWS, int TAPS_X, int TAPS_Y, int LOW, int HIGH> struct March {
+    static constexpr int N = 4;
+    static_assert(ROWS <= WARP, "each lane holds the window of one row");
+    Axis columns, rows;
+
+    template <class Source, class Finish>
+    LUMAT_INLINE void operator()(Place corner, const Source& taps, const Finish& finish) const {
+        using T = typename In::Sample;
+        const Place at = corner.moved(lane() * N, 0);
+        const int count = min(ROWS, at.height - at.y);
+        const auto windows =
+            each_pixel<N>([&](int index) { return Window<T, TAPS_X>::of(columns, at.x + index); });
+        const auto own_row = Window<T, TAPS_Y>::of(rows, at.y + min(lane(), count - 1));
+        const auto filter = [&](int y) {
+            return each_pixel<N>([&](int index) {
+                const auto run = taps.template window<TAPS_X>(windows[index].start, y);
+                return across<LOW, HIGH>(run, windows[index]);
+            });
+        };
+
+        int next = own_row.from_lane(0).start;
+        // Otherwise each step down would wait for device memory.
+        const int end = own_row.from_lane(count - 1).start + TAPS_Y;
+        for (int y = next; y < end; ++y) taps.prefetch(windows[0].start, y);
+
+        decltype(filter(0)) between[TAPS_Y] = {};
+#pragma unroll 1
+        for (int index = 0; index < count; ++index) {
+            const auto row = own_row.from_lane(index);
+#pragma unroll 1
+            for (; next < row.start + TAPS_Y; ++next) {
+#pragma unroll
+                for (int tap = 0; tap + 1 < TAPS_Y; ++tap) between[tap] = between[tap + 1];
+                between[TAPS_Y - 1] = filter(next);
+            }
+            const auto pixel = [&](int column) {
+                return down<Out>([&](int tap) { return between[tap][column]; }, row);
+            };
+            finish(each_pixel<N>(pixel), at.moved(0, index));
+        }
+    }
+};
+
+} // namespace lumat
