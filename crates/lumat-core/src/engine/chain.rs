@@ -151,8 +151,18 @@ impl<'a> Chain<'a> {
 
     /// Says that the pixels so far mean `format`, which must be stored as they are.
     pub fn retag(&mut self, format: PixelFormat) -> Result<()> {
-        refuse_subsampled(self.format)?;
-        ensure!(format.stores_like(self.format), "{} cannot be read as {format}", self.format);
+        let (from, to) = (self.format.color(), format.color());
+        if (from.is_subsampled() || to.is_subsampled()) && !(self.packs && from == to) {
+            // The load finds chroma by its image's tag, so that is the one to change.
+            self.view()?;
+            match &mut self.source {
+                Source::Owned(image) => image.set_format(format)?,
+                Source::View(view) => *view = view.with_format(format)?,
+                _ => unreachable!("a chain that has been viewed is one image"),
+            }
+        } else {
+            ensure!(format.stores_like(self.format), "{} cannot be read as {format}", self.format);
+        }
         self.format = format;
         Ok(())
     }
