@@ -1,5 +1,8 @@
 //! Colour conversion.
 
+mod arithmetic;
+mod cie;
+mod hue;
 mod matrices;
 mod mix;
 mod reorder;
@@ -10,9 +13,12 @@ mod windows;
 
 use lumat_core::engine::Chain;
 use lumat_core::operation::{ChainOperation, Declaration};
-use lumat_core::{Color, Operand, Result, YuvMatrix, YuvRange, chain_operation, ensure, invalid};
+use lumat_core::{
+    Color, Operand, PixelFormat, Result, YuvMatrix, YuvRange, chain_operation, ensure, invalid,
+};
 
-pub(crate) const DECLARATIONS: &[Declaration] = &[Gray::DECLARATION, ConvertColor::DECLARATION];
+pub(crate) const DECLARATIONS: &[Declaration] =
+    &[Gray::DECLARATION, ConvertColor::DECLARATION, Tag::DECLARATION];
 
 chain_operation! {
     /// Makes a gray image from one of any colour, with the same sample type.
@@ -49,6 +55,10 @@ chain_operation! {
         "yuv444 u8: to=nv21 matrix=bt2020 range=full",
         "bgr u8: to=ycrcb", "rgb u16: to=yuv", "rgba f32: to=ycrcb", "yuv u16: to=bgra",
         "xyz f32: to=rgb", "ycrcb f64: to=xyz",
+        "bgr u8: to=hsv", "rgb u8: to=hls", "hsv u8: to=rgb", "hls u8: to=bgra",
+        "rgb f32: to=hsv", "hsv f32: to=hls", "hls f16: to=rgb",
+        "bgr u8: to=lab", "rgba u8: to=luv", "lab u8: to=bgr", "luv u8: to=rgb",
+        "rgb f32: to=lab", "lab f32: to=luv", "luv f64: to=rgb", "nv12 u8: to=hsv",
     ];
     pub struct ConvertColor {
         /// The colour to convert to. Required.
@@ -69,9 +79,41 @@ impl ChainOperation for ConvertColor {
             "`matrix` and `range` describe a video result, which {to} is not; those of the input \
              are set with `tag`, and the weights of gray with `gray`"
         );
-        let target = chain.format().with_color(to);
-        let matrix = self.matrix.unwrap_or(target.matrix());
-        let range = self.range.unwrap_or(target.range());
-        route::convert(chain, target.with_encoding(matrix, range), YuvMatrix::Bt601)
+        let target = encoded(chain.format().with_color(to), self.matrix, self.range);
+        route::convert(chain, target, YuvMatrix::Bt601)
     }
+}
+
+chain_operation! {
+    /// Says what an image's samples mean, and converts nothing.
+    ///
+    /// Files and arrays arrive as gray, RGB or RGBA. In a pipeline, `tag color=bgr` corrects that at
+    /// no cost, and `tag matrix=bt709` corrects a video's encoding. Two channels of u8 at an even
+    /// width can be tagged `yuyv` or `uyvy`. Called by itself it copies the image.
+    pub fn tag(image), tag_into;
+    samples ["rgb u8: color=bgr", "nv12 u8: color=nv21 matrix=bt709 range=full"];
+    pub struct Tag {
+        /// The colour, which must be stored like the image's. By default it stays.
+        color: Option<Color> = None,
+        /// The matrix of a video. By default it stays, or is BT.601.
+        matrix: Option<YuvMatrix> = None,
+        /// The range of a video. By default it stays, or is limited.
+        range: Option<YuvRange> = None,
+    }
+}
+
+impl ChainOperation for Tag {
+    fn extend<'a>(&self, chain: &mut Chain<'a>, _: &[Operand<'a>]) -> Result<()> {
+        let color = self.color.unwrap_or(chain.format().color());
+        ensure!(
+            color.is_video() || (self.matrix.is_none() && self.range.is_none()),
+            "only video has a `matrix` and a `range`, and {color} is not video; leave them out, \
+             or name a video colour, as in `color=yuv444`"
+        );
+        chain.retag(encoded(chain.format().with_color(color), self.matrix, self.range))
+    }
+}
+
+fn encoded(format: PixelFormat, matrix: Option<YuvMatrix>, range: Option<YuvRange>) -> PixelFormat {
+    format.with_encoding(matrix.unwrap_or(format.matrix()), range.unwrap_or(format.range()))
 }

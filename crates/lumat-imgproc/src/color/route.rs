@@ -5,7 +5,8 @@ use lumat_core::{Color, PixelFormat, Result, SampleType, YuvMatrix, ensure, inva
 
 use super::matrices::Matrix;
 use super::mix::mix;
-use super::reorder::{pick, reorder};
+use super::reorder::{pick, reorder, without_alpha};
+use super::{cie, hue};
 
 /// Brings the chain to `target`, which has its sample type. `luma` has the weights of gray.
 pub(super) fn convert(chain: &mut Chain<'_>, target: PixelFormat, luma: YuvMatrix) -> Result<()> {
@@ -76,8 +77,12 @@ fn convert_unpacked(chain: &mut Chain<'_>, target: PixelFormat, luma: YuvMatrix)
             reorder(chain, to)
         }
         _ => {
-            // Half precision is widened once, so that nothing is rounded to it on the way.
-            if sample == SampleType::F16 {
+            // f16 is widened once, so that nothing is rounded to it on the way. Only the linear
+            // conversions have f64.
+            let is_linear =
+                |color| !matches!(color, Color::Hsv | Color::Hls | Color::Lab | Color::Luv);
+            if sample == SampleType::F16 || sample.is_float() && !(is_linear(from) && is_linear(to))
+            {
                 chain.convert(SampleType::F32)?;
             }
             to_rgb(chain, if is_rgb(to) { to } else { Color::Rgb })?;
@@ -87,12 +92,14 @@ fn convert_unpacked(chain: &mut Chain<'_>, target: PixelFormat, luma: YuvMatrix)
     }
 }
 
-/// Converts to `rgb`, unless the chain already has some form of RGB.
+/// Converts to some form of RGB, which is `rgb` where that costs nothing more.
 fn to_rgb(chain: &mut Chain<'_>, rgb: Color) -> Result<()> {
     let source = chain.format();
     let matrix = match source.color() {
         from if is_rgb(from) => return Ok(()),
         from if is_gray(from) => return reorder(chain, rgb),
+        Color::Hsv | Color::Hls => return hue::push(chain, Color::Rgb),
+        Color::Lab | Color::Luv => return cie::to_rgb(chain, without_alpha(rgb)),
         Color::Yuv444 => Matrix::rgb_of_video(source),
         Color::YCrCb => Matrix::rgb_of_ycrcb(source.sample()),
         Color::Yuv => Matrix::rgb_of_yuv(source.sample()),
@@ -110,6 +117,14 @@ fn from_rgb(chain: &mut Chain<'_>, target: PixelFormat, luma: YuvMatrix) -> Resu
         Color::GrayAlpha if !source.color().has_alpha() => {
             from_rgb(chain, target.with_color(Color::Gray), luma)?;
             return reorder(chain, Color::GrayAlpha);
+        }
+        to @ (Color::Hsv | Color::Hls) => {
+            reorder(chain, Color::Rgb)?;
+            return hue::push(chain, to);
+        }
+        to @ (Color::Lab | Color::Luv) => {
+            reorder(chain, without_alpha(source.color()))?;
+            return cie::from_rgb(chain, to);
         }
         Color::Gray | Color::GrayAlpha => Matrix::gray_of_rgb(luma, sample),
         Color::Yuv444 => Matrix::video_of_rgb(target),

@@ -11,7 +11,7 @@ use lumat_core::gpu::Source;
 use lumat_core::{Color, PixelFormat, Result, SampleType, cpu, cuda_source};
 
 use super::matrices::Matrix;
-use super::reorder::reorder;
+use super::reorder::{reorder, without_alpha};
 
 static SOURCE: Source = cuda_source!("color_mix.cu");
 
@@ -23,17 +23,12 @@ pub(super) fn mix(chain: &mut Chain<'_>, matrix: &Matrix, target: PixelFormat) -
     }
     // The other types have a row function for each shape, so alpha beside three results is left
     // to a stage of its own.
-    let without_alpha = |format: PixelFormat| match format.color() {
-        Color::Rgba => format.with_color(Color::Rgb),
-        Color::Bgra => format.with_color(Color::Bgr),
-        _ => format,
-    };
     if target.channels() >= 3 {
-        reorder(chain, without_alpha(chain.format()).color())?;
+        reorder(chain, without_alpha(chain.format().color()))?;
     }
     let computed = if sample == SampleType::U16 { sample } else { sample.exact_float() };
     chain.convert(computed)?;
-    push(chain, matrix, without_alpha(target).with_sample(computed))?;
+    push(chain, matrix, target.with_color(without_alpha(target.color())).with_sample(computed))?;
     chain.convert(sample)?;
     reorder(chain, target.color())
 }

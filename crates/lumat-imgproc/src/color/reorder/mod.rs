@@ -42,6 +42,15 @@ pub(super) fn pick(chain: &mut Chain<'_>, channel: i32) -> Result<()> {
     chain.push(Reorder { input, output, sources, shuffle: OnceLock::new() }, output, &[])
 }
 
+/// RGB or BGR for the forms with alpha, and any other colour itself.
+pub(super) fn without_alpha(color: Color) -> Color {
+    match color {
+        Color::Rgba => Color::Rgb,
+        Color::Bgra => Color::Bgr,
+        _ => color,
+    }
+}
+
 struct Reorder {
     input: PixelFormat,
     output: PixelFormat,

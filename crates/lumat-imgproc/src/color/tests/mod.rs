@@ -1,9 +1,12 @@
 mod channels;
+mod cie;
+mod hue;
 mod linear;
+mod routes;
 mod video;
 
 use lumat_core::testing::{check_samples, compile_samples, devices, image_of, noise, values};
-use lumat_core::{Image, PixelFormat, SampleType};
+use lumat_core::{Image, SampleType};
 
 use super::*;
 
