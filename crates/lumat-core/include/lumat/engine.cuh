@@ -33,12 +33,10 @@ struct Tiles {
     Divisor across, down;
     u32 count;
 
-    LUMAT_INLINE u32 index() const { return blockIdx.x * BLOCK_WARPS + threadIdx.x / WARP; }
-
-    // The top left of this warp's tile.
-    LUMAT_INLINE Place corner() const {
-        const u32 row = across.divide(index()), item = down.divide(row);
-        const int x = (index() - row * across.value) * tile_width;
+    // The top left of a tile.
+    LUMAT_INLINE Place corner(u32 index) const {
+        const u32 row = across.divide(index), item = down.divide(row);
+        const int x = (index - row * across.value) * tile_width;
         return {x, int(row - item * down.value) * tile_height, int(item), width, height};
     }
 };
@@ -51,10 +49,10 @@ template <class P> struct Interleaved {
     template <int N> LUMAT_INLINE Run<P, N> run(Place at) const {
         return load_run<P, N>(plane.row(at.y), at.x, at.width);
     }
-    template <int N> LUMAT_INLINE Run<P, N> window(int x, int y) const {
+    template <int N> LUMAT_INLINE auto window(int x, int y) const {
         return load_run<P, N, 4>(plane.row(y), x, x + N);
     }
-    LUMAT_INLINE const u8* address(int x, int y) const { return plane.row(y) + x * int(sizeof(P)); }
+    LUMAT_INLINE const u8* address(int x, int y) const { return plane.row(y) + u32(x * sizeof(P)); }
 };
 
 template <class P> struct Constant {

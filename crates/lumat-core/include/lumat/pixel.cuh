@@ -78,6 +78,18 @@ template <class T> LUMAT_INLINE f64 to_f64(T value) {
     }
 }
 
+// `value` held within 0 and `high`.
+LUMAT_INLINE int clamp_from_zero(int value, int high) {
+#if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ >= 12 && !defined(LUMAT_PORTABLE)
+    int clamped;
+    asm("min.relu.s32 %0, %1, %2;" : "=r"(clamped) : "r"(value), "r"(high));
+    __builtin_assume(clamped >= 0 && clamped <= high);
+    return clamped;
+#else
+    return ::min(::max(value, 0), high);
+#endif
+}
+
 // Converts any sample, or an int, to T. Integers round half to even, saturate, and take NaN as 0.
 template <class T, class From> LUMAT_INLINE T saturate(From value) {
     if constexpr (is_same<T, From>) {
@@ -90,6 +102,8 @@ template <class T, class From> LUMAT_INLINE T saturate(From value) {
         f16 narrow;
         asm("cvt.rn.f16.f32 %0, %1;" : "=h"(narrow.bits) : "f"(to_f32(value)));
         return narrow;
+    } else if constexpr (!is_float<From> && is_unsigned<T>) {
+        return T(clamp_from_zero(value, HIGHEST<T>));
     } else if constexpr (!is_float<From>) {
         return T(::min(::max(int(value), LOWEST<T>), HIGHEST<T>));
     } else if constexpr (is_same<From, f64>) {

@@ -29,12 +29,15 @@ template <int N, class Function> LUMAT_INLINE auto each_pixel(Function function)
 
 struct Plane {
     u8* data;
-    i64 pitch;
+    u32 pitch;
 
-    LUMAT_INLINE u8* row(int y) const { return data + y * pitch; }
+    LUMAT_INLINE u8* row(int y) const { return data + u64(u32(y)) * pitch; }
 };
 
 LUMAT_INLINE int lane() { return threadIdx.x % WARP; }
+
+// The shuffle shows the compiler that all lanes agree, so it keeps what follows once for the warp.
+LUMAT_INLINE int warp_in_block() { return __shfl_sync(ALL_LANES, threadIdx.x / WARP, 0); }
 
 // The widest access, in bytes, that a run of BYTES divides into.
 template <int BYTES> constexpr int VECTOR_OF = BYTES % 16 == 0 ? 16 : BYTES % 8 == 0 ? 8 : 4;
@@ -61,6 +64,11 @@ template <class T> LUMAT_INLINE T sample_in(const u32* words, int index) {
         return __hiloint2double(words[2 * index + 1], words[2 * index]);
     } else if constexpr (is_same<T, f32>) {
         return __uint_as_float(words[index]);
+    } else if constexpr (is_same<T, u8>) {
+        // A shift and a mask would be two instructions.
+        const u32 byte = __byte_perm(words[index / 4], 0, 0x4440 + index % 4);
+        __builtin_assume(byte < 256);
+        return byte;
     } else {
         constexpr int PER_WORD = 4 / sizeof(T);
         const u32 bits = words[index / PER_WORD] >> (32 / PER_WORD * (index % PER_WORD));
@@ -96,6 +104,14 @@ template <int BYTES> struct Words {
     u32 words[(BYTES + 3) / 4];
 };
 
+template <int COUNT, int WORDS> LUMAT_INLINE void drop_words_if(bool drops, u32 (&words)[WORDS]) {
+#pragma unroll
+    for (int index = 0; index < WORDS - COUNT; ++index) {
+        const u32 own = words[index], later = words[index + COUNT];
+        words[index] = drops ? later : own;
+    }
+}
+
 // BYTES from `address`, through accesses of VECTOR bytes. Past the first `count`, which may be
 // negative, they are unspecified.
 template <int BYTES, int VECTOR = VECTOR_OF<BYTES>>
@@ -104,23 +120,19 @@ LUMAT_INLINE Words<BYTES> load_words(const u8* address, int count) {
     constexpr int WORDS = VECTORS * STEP;
     const int shift = int(u64(address)) & (VECTOR - 1);
     const int end = count > 0 ? shift + ::min(count, BYTES) : 0;
+    const u8* const aligned = reinterpret_cast<const u8*>(u64(address) & ~u64(VECTOR - 1));
     u32 words[WORDS];
 #pragma unroll
     for (int index = 0; index < VECTORS; ++index) {
         Vector<VECTOR> vector = {};
-        if (index * VECTOR < end) vector = load_vector<VECTOR>(address - shift + index * VECTOR);
+        if (index * VECTOR < end) vector = load_vector<VECTOR>(aligned + index * VECTOR);
 #pragma unroll
         for (int word = 0; word < STEP; ++word) words[index * STEP + word] = vector.words[word];
     }
     if (VECTOR == 4 || shift) {
         // Registers cannot be indexed at run time, so whole words move by each bit of the shift.
-#pragma unroll
-        for (int step = STEP / 2; step > 0; step /= 2) {
-#pragma unroll
-            for (int index = 0; index + step < WORDS; ++index) {
-                words[index] = shift & 4 * step ? words[index + step] : words[index];
-            }
-        }
+        if constexpr (VECTOR == 16) drop_words_if<2>(shift & 8, words);
+        if constexpr (VECTOR >= 8) drop_words_if<1>(shift & 4, words);
 #pragma unroll
         for (int index = 0; index + 1 < WORDS; ++index) {
             words[index] = __funnelshift_r(words[index], words[index + 1], 8 * shift);
@@ -139,7 +151,7 @@ LUMAT_INLINE void prefetch(const u8* address) {
 
 template <class P> LUMAT_INLINE P load_pixel(const u8* row, int x) {
     using T = typename P::Sample;
-    const T* samples = reinterpret_cast<const T*>(row + x * int(sizeof(P)));
+    const T* samples = reinterpret_cast<const T*>(row + u32(x * sizeof(P)));
     return each_channel<P>([&](int c) {
         if constexpr (is_same<T, f16>) {
             return f16{__ldg(&samples[c].bits)};
@@ -149,46 +161,59 @@ template <class P> LUMAT_INLINE P load_pixel(const u8* row, int x) {
     });
 }
 
+// A run that still has its words, for arithmetic on packed samples. What is not used costs nothing.
+template <class P, int N> struct LoadedRun : Run<P, N> {
+    Words<N * sizeof(P)> bytes;
+};
+
 // Pixels x to x + N of a row of `width`; those past its end are unspecified. Wide vectors suit
 // lanes whose runs adjoin, and VECTOR = 4 suits runs that start anywhere.
 template <class P, int N, int VECTOR = VECTOR_OF<N * sizeof(P)>>
-LUMAT_INLINE Run<P, N> load_run(const u8* row, int x, int width) {
+LUMAT_INLINE auto load_run(const u8* row, int x, int width) {
     constexpr int SIZE = sizeof(P);
     if constexpr (N == 1) {
-        return {{x < width ? load_pixel<P>(row, x) : P{}}};
+        return Run<P, 1>{{x < width ? load_pixel<P>(row, x) : P{}}};
     } else {
-        const auto bytes = load_words<N * SIZE, VECTOR>(row + x * SIZE, (width - x) * SIZE);
-        return each_pixel<N>([&](int index) {
+        const auto bytes = load_words<N * SIZE, VECTOR>(row + u32(x * SIZE), (width - x) * SIZE);
+        const auto pixel = [&](int index) {
             return each_channel<P>([&](int c) {
                 return sample_in<typename P::Sample>(bytes.words, index * P::CHANNELS + c);
             });
-        });
+        };
+        return LoadedRun<P, N>{each_pixel<N>(pixel), bytes};
     }
 }
 
 // Writes `count` bytes, at most WARP * BYTES, from the warp's shared memory in aligned vectors.
 template <int BYTES> LUMAT_INLINE void copy_staged(u8* target, const u32* staged, int count) {
-    const int head = ::min(-int(u64(target)) & 15, count);
-    const int vectors = (count - head) / 16;
+    constexpr int ROUNDS = (BYTES + 15) / 16;
+    if ((u32(u64(target)) | count) % 16 == 0) {
 #pragma unroll
-    for (int round = 0; round < (BYTES + 15) / 16; ++round) {
-        const int index = round * WARP + lane();
+        for (int round = 0; round < ROUNDS; ++round) {
+            const u32 index = round * WARP + lane();
+            if (16 * index >= count) break;
+            reinterpret_cast<Vector<16>*>(target)[index] =
+                reinterpret_cast<const Vector<16>*>(staged)[index];
+        }
+        return;
+    }
+    const u32 head = ::min(-int(u64(target)) & 15, count);
+    const u32 vectors = (count - head) / 16;
+#pragma unroll
+    for (int round = 0; round < ROUNDS; ++round) {
+        const u32 index = round * WARP + lane();
         if (index >= vectors) break;
+        const u32* words = staged + 4 * index + head / 4;
         Vector<16> vector;
-        if (head == 0) {
-            vector = reinterpret_cast<const Vector<16>*>(staged)[index];
-        } else {
-            const u32* words = staged + 4 * index + head / 4;
 #pragma unroll
-            for (int word = 0; word < 4; ++word) {
-                vector.words[word] = __funnelshift_r(words[word], words[word + 1], 8 * head);
-            }
+        for (int word = 0; word < 4; ++word) {
+            vector.words[word] = __funnelshift_r(words[word], words[word + 1], 8 * head);
         }
         reinterpret_cast<Vector<16>*>(target + head)[index] = vector;
     }
     // Half of the lanes take the bytes before the first vector, and half those after the last.
     const bool is_head = lane() < 16;
-    const int byte = is_head ? lane() : head + 16 * vectors + lane() - 16;
+    const u32 byte = is_head ? lane() : head + 16 * vectors + lane() - 16;
     if (byte < (is_head ? head : count)) target[byte] = reinterpret_cast<const u8*>(staged)[byte];
 }
 
@@ -222,7 +247,7 @@ LUMAT_INLINE void store_run(u8* row, int x, int width, const Run<P, N>& run) {
         };
         const int first = x - lane() * N;
         const int count = ::min(width - first, WARP * N);
-        u8* const target = row + first * SIZE;
+        u8* const target = row + u32(first * SIZE);
         if (BYTES == VECTOR && count == WARP * N && u64(target) % VECTOR == 0) {
             put(target + lane() * BYTES);
         } else if (count > 0) {

@@ -164,13 +164,25 @@ fn chain<'a>(
         placements.push(placement);
     }
     let mut chain = Chain::batch(views)?;
-    if color != Color::None {
-        ConvertColor::default().to(color).extend(&mut chain, &[])?;
+    let convert = |chain: &mut Chain<'a>| ConvertColor::default().to(color).extend(chain, &[]);
+    // Exchanging red and blue gives the same after resizing, where it is done once for each pixel.
+    let swaps = matches!(
+        (chain.format().color(), color),
+        (Color::Rgb, Color::Bgr) | (Color::Bgr, Color::Rgb)
+    );
+    if !swaps && color != Color::None {
+        convert(&mut chain)?;
     }
     let format = chain.format();
     let fill = options.fill.unwrap_or((114.0 / 255.0 * format.sample().full_scale()).into());
-    let fill = fill.for_channels(format.channels()).map_err(|error| error.context("fill"))?;
+    let mut fill = fill.for_channels(format.channels()).map_err(|error| error.context("fill"))?;
+    if swaps {
+        fill.swap(0, 2);
+    }
     resample::place(&mut chain, items, size, fill)?;
+    if swaps {
+        convert(&mut chain)?;
+    }
     chain.convert(SampleType::F32)?;
     chain.push(Normalize::new(options, format)?, chain.format(), &[])?;
     chain.convert(sample)?;

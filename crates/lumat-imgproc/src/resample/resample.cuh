@@ -81,8 +81,8 @@ template <int LOW, int HIGH> LUMAT_INLINE f32 rounded_between(f32 value) {
 }
 
 // Two products of a signed 16-bit weight and a byte, from the low or the high half of `bytes`.
-template <bool HIGH_HALF> LUMAT_INLINE int add_two_products(int weights, u32 bytes, int sum) {
-    if constexpr (HIGH_HALF) {
+LUMAT_INLINE int add_two_products(int weights, u32 bytes, bool high_half, int sum) {
+    if (high_half) {
         asm("dp2a.hi.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(bytes));
     } else {
         asm("dp2a.lo.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(bytes));
@@ -102,16 +102,34 @@ LUMAT_INLINE Pixel<f32, C> across(const Run<Pixel<f32, C>, TAPS>& run,
     });
 }
 
-template <int LOW, int HIGH, int C, int TAPS>
-LUMAT_INLINE Pixel<int, C> across(const Run<Pixel<u8, C>, TAPS>& run,
-                                  const Window<u8, TAPS>& window) {
+// The bytes of taps `tap` and `tap + 1`: for channel c in the low half, and for the next in the
+// high.
+template <int C, int TAPS>
+LUMAT_INLINE u32 two_pairs(const Run<Pixel<u8, C>, TAPS>& run, int tap, int c) {
+    const u32 low = __byte_perm(run[tap][c], run[tap + 1][c], 0x40);
+    return c + 1 == C
+               ? low
+               : __byte_perm(low, __byte_perm(run[tap][c + 1], run[tap + 1][c + 1], 0x40), 0x5410);
+}
+
+// Straight from memory they lie within two words, so one instruction gathers them.
+template <int C, int TAPS>
+LUMAT_INLINE u32 two_pairs(const LoadedRun<Pixel<u8, C>, TAPS>& run, int tap, int c) {
+    constexpr int LAST = (TAPS * C - 1) / 4, PLACES = 0x1100 + 0x1010 * C;
+    const int first = tap * C + c;
+    const u32 low = run.bytes.words[first / 4],
+              high = run.bytes.words[first / 4 < LAST ? first / 4 + 1 : LAST];
+    return __byte_perm(low, high, (PLACES + 0x1111 * (first % 4)) & 0x7777);
+}
+
+template <int LOW, int HIGH, class Taps, int TAPS>
+LUMAT_INLINE auto across(const Taps& run, const Window<u8, TAPS>& window) {
     constexpr int DROPPED = HIGH == 0 ? WEIGHT_BITS - BETWEEN_BITS : WEIGHT_BITS;
-    return each_channel<Pixel<int, C>>([&](int c) {
+    return each_channel<Pixel<int, sizeof(run[0])>>([&](int c) {
         int sum = 1 << (DROPPED - 1);
 #pragma unroll
         for (int tap = 0; tap < TAPS; tap += 2) {
-            const u32 bytes = __byte_perm(run[tap][c], run[tap + 1][c], 0x40);
-            sum = add_two_products<false>(window.words[tap / 2], bytes, sum);
+            sum = add_two_products(window.words[tap / 2], two_pairs(run, tap, c & ~1), c % 2, sum);
         }
         return HIGH == 0 ? sum >> DROPPED : saturate<u8>(sum >> DROPPED) << BETWEEN_BITS;
     });

@@ -53,9 +53,11 @@ template <class In, class Out, int ROWS, int BATCH> struct Bilinear {
         const Place at = corner.moved(lane(), 0);
         const Line columns = lines.get(at.item, 0), rows = lines.get(at.item, 1);
         const auto column = columns.window<T>(at.x);
+        // Lanes work out one row each, which costs no more than one row.
+        const auto own_row = rows.window<T>(at.y + lane());
         const auto interpolate = [&](auto pair_in_row) {
             return each_pixel<ROWS>([&](int index) {
-                const auto row = rows.window<T>(at.y + index);
+                const auto row = own_row.from_lane(index);
                 const auto between = each_pixel<2>([&](int tap) {
                     return across<0, 0>(pair_in_row(min(row.start + tap, rows.last)), column);
                 });

@@ -26,25 +26,28 @@ template <class In, class Out, int ROWS, int TAPS_X, int TAPS_Y, int LOW, int HI
             });
         };
 
-        int next = own_row.from_lane(0).start;
+        int index = 0;
+        auto row = own_row.from_lane(0);
         // Otherwise each step down would wait for device memory.
         const int end = own_row.from_lane(count - 1).start + TAPS_Y;
-        for (int y = next; y < end; ++y) taps.prefetch(windows[0].start, y);
+#pragma unroll 1
+        for (int y = row.start; y < end; ++y) taps.prefetch(windows[0].start, y);
 
-        decltype(filter(0)) between[TAPS_Y] = {};
-#pragma unroll 1
-        for (int index = 0; index < count; ++index) {
-            const auto row = own_row.from_lane(index);
-#pragma unroll 1
-            for (; next < row.start + TAPS_Y; ++next) {
+        decltype(filter(0)) between[TAPS_Y];
 #pragma unroll
-                for (int tap = 0; tap + 1 < TAPS_Y; ++tap) between[tap] = between[tap + 1];
-                between[TAPS_Y - 1] = filter(next);
+        for (int tap = 1; tap < TAPS_Y; ++tap) between[tap] = filter(row.start + tap - 1);
+#pragma unroll 1
+        for (int top = row.start; index < count; ++top) {
+#pragma unroll
+            for (int tap = 0; tap < TAPS_Y - 1; ++tap) between[tap] = between[tap + 1];
+            between[TAPS_Y - 1] = filter(top + TAPS_Y - 1);
+#pragma unroll 1
+            for (; index < count && row.start <= top; row = own_row.from_lane(++index)) {
+                const auto pixel = [&](int column) {
+                    return down<Out>([&](int tap) { return between[tap][column]; }, row);
+                };
+                finish(each_pixel<N>(pixel), at.moved(0, index));
             }
-            const auto pixel = [&](int column) {
-                return down<Out>([&](int tap) { return between[tap][column]; }, row);
-            };
-            finish(each_pixel<N>(pixel), at.moved(0, index));
         }
     }
 };
