@@ -13,6 +13,9 @@ use crate::{Error, Result, callback};
 #[repr(transparent)]
 pub(crate) struct Handle(pub usize);
 
+/// The name without a version may be the toolkit's linking stub.
+const LIBRARY: &str = "libcuda.so.1";
+
 pub(crate) const OUT_OF_MEMORY: i32 = 2;
 pub(crate) const NOT_READY: i32 = 600;
 const NO_DEVICE: i32 = 100;
@@ -100,6 +103,34 @@ function_table!(Driver {
     fn cuLaunchKernel(Handle, u32, u32, u32, u32, u32, u32, u32, Handle, *const *const c_void, *const c_void);
 });
 
+/// `CUlaunchConfig`.
+#[repr(C)]
+pub(crate) struct LaunchConfig {
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    pub shared_bytes: u32,
+    pub stream: Handle,
+    pub attributes: *const LaunchAttribute,
+    pub attribute_count: u32,
+}
+
+/// `CUlaunchAttribute`.
+#[repr(C)]
+pub(crate) struct LaunchAttribute {
+    pub id: u32,
+    pub value: [u64; 8],
+}
+
+function_table!(HopperDriver {
+    fn cuLaunchKernelEx(*const LaunchConfig, Handle, *const *const c_void, *const c_void);
+});
+
+/// What drivers have since CUDA 11.8, the first for sm_90.
+pub(crate) fn hopper_driver() -> Option<&'static HopperDriver> {
+    static FUNCTIONS: OnceLock<Option<HopperDriver>> = OnceLock::new();
+    FUNCTIONS.get_or_init(|| HopperDriver::load(library::open(Path::new(LIBRARY))?).ok()).as_ref()
+}
+
 /// Calls a driver function and turns its status into a `Result`. Needs an `unsafe` block.
 macro_rules! call {
     ($driver:expr, $name:ident($($argument:expr),* $(,)?)) => {
@@ -173,8 +204,7 @@ pub(crate) fn driver() -> Result<&'static Driver> {
 }
 
 fn start() -> Result<Driver> {
-    // The name without a version may be the toolkit's linking stub.
-    let library = library::open(Path::new("libcuda.so.1")).ok_or_else(|| {
+    let library = library::open(Path::new(LIBRARY)).ok_or_else(|| {
         Error::Unavailable(
             "the NVIDIA driver (libcuda.so.1) was not found; install driver 470 or later (in a \
              container, pass the GPU in with `--gpus all`), or use the cpu device"

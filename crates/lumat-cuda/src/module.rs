@@ -3,12 +3,13 @@
 use std::ffi::{CString, c_void};
 use std::sync::Arc;
 
-use crate::driver::{Handle, call};
+use crate::driver::{Handle, HopperDriver, LaunchAttribute, LaunchConfig, call, hopper_driver};
 use crate::{Error, Gpu, Result, Submission, release};
 
 const MAX_THREADS_PER_BLOCK: i32 = 0;
 const STATIC_SHARED_BYTES: i32 = 1;
 const MAX_DYNAMIC_SHARED_BYTES: i32 = 8;
+const PROGRAMMATIC_STREAM_SERIALIZATION: u32 = 6;
 
 /// A cubin loaded on one GPU.
 pub struct Module {
@@ -43,10 +44,11 @@ impl Module {
         // SAFETY: the function is loaded. Raising the limit once spares launches a race to set it.
         unsafe { call!(driver, cuFuncSetAttribute(handle, MAX_DYNAMIC_SHARED_BYTES, shared)) }?;
         Ok(Function {
-            _module: self.clone(),
+            module: self.clone(),
             handle,
             max_threads: threads as u32,
             max_shared_bytes: shared as u32,
+            early_start: None,
         })
     }
 }
@@ -68,13 +70,27 @@ impl Drop for Module {
 /// A kernel, ready to launch on one GPU.
 #[derive(Clone)]
 pub struct Function {
-    _module: Arc<Module>,
+    module: Arc<Module>,
     handle: Handle,
     max_threads: u32,
     max_shared_bytes: u32,
+    early_start: Option<&'static HopperDriver>,
 }
 
 impl Function {
+    /// From sm_90 on, lets the kernel's blocks start while the kernel before it in the stream is
+    /// still ending. That hides most of the gap between two kernels.
+    ///
+    /// # Safety
+    /// On those GPUs each thread runs `griddepcontrol.wait` before it touches global memory.
+    #[must_use]
+    pub unsafe fn starting_early(self) -> Self {
+        Self {
+            early_start: hopper_driver().filter(|_| self.module.gpu.architecture() >= 90),
+            ..self
+        }
+    }
+
     /// The most threads that a block of this kernel can have.
     pub fn max_threads(&self) -> u32 {
         self.max_threads
@@ -110,6 +126,25 @@ impl Submission<'_> {
         arguments: &[*const c_void],
     ) -> Result<()> {
         let LaunchShape { grid, block, shared_bytes } = shape;
+        if let Some(driver) = function.early_start {
+            let attribute = LaunchAttribute {
+                id: PROGRAMMATIC_STREAM_SERIALIZATION,
+                value: [1, 0, 0, 0, 0, 0, 0, 0],
+            };
+            let (stream, attributes) = (self.stream().handle(), &raw const attribute);
+            let config =
+                LaunchConfig { grid, block, shared_bytes, stream, attributes, attribute_count: 1 };
+            // SAFETY: the contract is the caller's, and the configuration outlives the call.
+            let status = unsafe {
+                (driver.cuLaunchKernelEx)(
+                    &config,
+                    function.handle,
+                    arguments.as_ptr(),
+                    std::ptr::null(),
+                )
+            };
+            return self.context.driver.check("cuLaunchKernelEx", status);
+        }
         // SAFETY: the contract is the caller's.
         unsafe {
             call!(

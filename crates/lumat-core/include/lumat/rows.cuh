@@ -39,6 +39,15 @@ LUMAT_INLINE int lane() { return threadIdx.x % WARP; }
 // The shuffle shows the compiler that all lanes agree, so it keeps what follows once for the warp.
 LUMAT_INLINE int warp_in_block() { return __shfl_sync(ALL_LANES, threadIdx.x / WARP, 0); }
 
+// Our kernels may start while the one before them in the stream is ending. Each thread calls this
+// before it touches global memory: it waits for that kernel, and lets the next one start.
+LUMAT_INLINE void wait_for_earlier_kernels() {
+#if __CUDA_ARCH__ >= 900 && !defined(LUMAT_PORTABLE)
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
 // The widest access, in bytes, that a run of BYTES divides into.
 template <int BYTES> constexpr int VECTOR_OF = BYTES % 16 == 0 ? 16 : BYTES % 8 == 0 ? 8 : 4;
 

@@ -7,7 +7,7 @@ mod work;
 
 pub use lumat_cuda::LaunchShape;
 pub use rehearsal::{rehearse, rehearsed_architecture};
-pub(crate) use source::{BuildSettings, program};
+pub(crate) use source::{BuildSettings, program, starting_early};
 pub use source::{KernelDebug, Source, headers, set_kernel_debug};
 pub use table::Table;
 pub use work::Work;

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use std::{env, fs};
 
+use lumat_cuda::Function;
 use lumat_cuda::nvrtc::Program;
 
 /// A `.cu` or `.cuh` file. Declare one as a `static` with [`cuda_source!`](crate::cuda_source).
@@ -99,6 +100,19 @@ impl BuildSettings {
     }
 }
 
+/// Whether kernels leave out the instructions of newer GPUs, so that one GPU can test both forms.
+static PORTABLE: LazyLock<bool> =
+    LazyLock::new(|| env::var_os("LUMAT_PORTABLE").is_some_and(|value| value == "1"));
+
+/// Lets a kernel overlap its start with the end of the one before it, where the GPU can.
+///
+/// # Safety
+/// Each thread calls `wait_for_earlier_kernels` before it touches global memory.
+pub(crate) unsafe fn starting_early(function: Function) -> Function {
+    // SAFETY: outside the portable form, that function is the wait which the driver asks for.
+    if *PORTABLE { function } else { unsafe { function.starting_early() } }
+}
+
 /// A program that can include the headers and `includes`.
 pub(crate) fn program(
     name: &str,
@@ -114,7 +128,7 @@ pub(crate) fn program(
         KernelDebug::Lines => options.push("--generate-line-info".into()),
         KernelDebug::Device => options.push("--device-debug".into()),
     }
-    if env::var_os("LUMAT_PORTABLE").is_some_and(|value| value == "1") {
+    if *PORTABLE {
         options.push("-DLUMAT_PORTABLE".into());
     }
     Program { name: name.into(), source, headers: files, options, name_expressions: Vec::new() }

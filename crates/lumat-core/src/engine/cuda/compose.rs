@@ -40,8 +40,9 @@ pub(super) fn program(parts: &[Part], settings: BuildSettings) -> Program {
         "extern \"C\" __global__ void __launch_bounds__(BLOCK_WARPS * WARP)
 {name}({parameters}const Tiles tiles) {{
     const u32 tile = blockIdx.x * BLOCK_WARPS + warp_in_block();
-    if (tile >= tiles.count) return;
     const Place corner = tiles.corner(tile);
+    wait_for_earlier_kernels();
+    if (tile >= tiles.count) return;
     const auto load = {load};
     const auto on_taps = [&](const auto& run) {{
         [[maybe_unused]] const Place at = corner;

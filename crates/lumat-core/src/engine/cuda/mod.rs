@@ -15,7 +15,7 @@ use tiles::{Tiles, WARP};
 
 use super::input::Pixels;
 use super::pass::{Link, Pass, Store};
-use crate::gpu::{BuildSettings, Work};
+use crate::gpu::{BuildSettings, Work, starting_early};
 use crate::{Color, ImageView, PixelFormat, Result, Size};
 
 /// More than this in one run costs registers and gains no speed.
@@ -57,6 +57,8 @@ fn function(gpu: &'static Gpu, parts: Parts) -> Result<Function> {
     // Compiling takes long, so it is done outside the lock.
     let compiled = nvrtc::compile(&compose::program(&key.2, key.1), gpu.architecture())?;
     let function = Module::load(gpu, &compiled)?.function(&compose::name(&key.2))?;
+    // SAFETY: the composed kernel begins with the wait.
+    let function = unsafe { starting_early(function) };
     Ok(lock(&LOADED).entry(key).or_insert_with(|| function.clone()).clone())
 }
 
