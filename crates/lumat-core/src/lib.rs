@@ -9,6 +9,7 @@ mod error;
 pub mod gpu;
 mod image;
 mod interop;
+pub mod kernel;
 pub mod npp;
 pub mod operation;
 mod runtime;
@@ -22,5 +23,6 @@ pub use image::{
     copy_into, f16, fill,
 };
 pub use interop::interop;
+pub use kernel::{Argument, Kernel, Launch};
 pub use operation::Operand;
 pub use runtime::{Device, DeviceInfo, Event, Pool, PoolStatistics, Stream};

@@ -4,6 +4,7 @@ mod rehearsal;
 mod source;
 mod table;
 mod work;
+mod zeros;
 
 pub use lumat_cuda::LaunchShape;
 pub use rehearsal::{rehearse, rehearsed_architecture};
@@ -12,3 +13,4 @@ pub use source::{KernelDebug, Source, headers, set_kernel_debug};
 pub use table::Table;
 pub use work::Work;
 pub(crate) use work::stream_for;
+pub use zeros::Zeros;

@@ -48,7 +48,14 @@ macro_rules! headers {
 
 /// The headers that every kernel can include.
 pub fn headers() -> &'static [Source] {
-    headers!["lumat/pixel.cuh", "lumat/rows.cuh", "lumat/engine.cuh", "lumat/subsampled.cuh"]
+    headers![
+        "lumat/pixel.cuh",
+        "lumat/image.cuh",
+        "lumat/reduce.cuh",
+        "lumat/rows.cuh",
+        "lumat/engine.cuh",
+        "lumat/subsampled.cuh"
+    ]
 }
 
 impl Source {

@@ -4,6 +4,7 @@ mod declaration;
 mod forms;
 mod operand;
 mod options;
+mod plain;
 
 pub use declaration::{
     ChainOperation, Declaration, Operation, Port, PortKind, Setting, Step, Value, doc_text,
@@ -13,3 +14,4 @@ pub use operand::Operand;
 pub use options::{
     OptionInfo, OptionKind, OptionValue, Options, option_name, parse_choice, parse_options,
 };
+pub use plain::optional_image;

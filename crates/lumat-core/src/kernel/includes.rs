@@ -1,0 +1,84 @@
+//! The files that a user's source includes. NVRTC comes with no headers at all.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use lumat_cuda::nvrtc::Program;
+
+use super::tokens::tokens;
+use crate::gpu::Source;
+use crate::{Error, ErrorKind, Result, cuda_source, ensure};
+
+const MAX_FILE_BYTES: u64 = 16 << 20;
+
+static GPU_MAT: Source = cuda_source!("compat/gpu_mat.cuh");
+static INTEGERS: Source = cuda_source!("compat/integers.cuh");
+static STANDARD: Source = cuda_source!("compat/standard.cuh");
+static OPENCV: Source = cuda_source!("compat/opencv.cuh");
+/// What a program must be able to include for [`resolve`].
+pub(super) static STAND_INS: [&Source; 4] = [&GPU_MAT, &INTEGERS, &STANDARD, &OPENCV];
+
+fn stand_in(header: &str) -> Option<&'static Source> {
+    const INTEGER_HEADERS: &str = "stdint.h cstdint inttypes.h cinttypes";
+    const STANDARD_HEADERS: &str = "cuda.h cuda_runtime.h cuda_runtime_api.h device_functions.h \
+        device_launch_parameters.h vector_types.h vector_functions.h math.h cmath float.h cfloat \
+        limits.h climits stddef.h cstddef stdio.h cstdio stdlib.h cstdlib string.h cstring assert.h \
+        cassert algorithm iostream string vector";
+    let is_among = |headers: &str| headers.split(' ').any(|known| known == header);
+    match header {
+        _ if header.starts_with("opencv2/") => Some(&OPENCV),
+        _ if is_among(INTEGER_HEADERS) => Some(&INTEGERS),
+        _ => is_among(STANDARD_HEADERS).then_some(&STANDARD),
+    }
+}
+
+/// Reads a source file. Bytes that are not UTF-8, as in old comments, become placeholders.
+pub(super) fn read(path: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    let read =
+        File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
+    read.map_err(|error| Error::new(ErrorKind::Io, format!("{}: {error}", path.display())))?;
+    ensure!(bytes.len() as u64 <= MAX_FILE_BYTES, "{} is over 16 MiB", path.display());
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// Gives `program` a stand-in for each well-known header that it includes, and the text of the
+/// user's own headers. NVRTC reads those from disk, but the cache's key must cover them.
+pub(super) fn resolve(program: &mut Program) -> Result<()> {
+    let folder_of = |file: &Path| file.parent().unwrap_or(file).to_owned();
+    let own_folder = folder_of(Path::new(&program.name));
+    if own_folder != Path::new("") {
+        program.options.push(format!("--include-path={}", own_folder.display()));
+    }
+    program.options.push(format!("--pre-include={}", GPU_MAT.name));
+    let searched: Vec<_> = (program.options.iter())
+        .filter_map(|option| option.strip_prefix("-I").or(option.strip_prefix("--include-path=")))
+        .map(|folder| PathBuf::from(folder.trim_start_matches([' ', '='])))
+        .collect();
+
+    let mut pending = vec![(own_folder, program.source.clone())];
+    let mut seen = HashSet::new();
+    while let Some((folder, text)) = pending.pop() {
+        for header in tokens(&text).1 {
+            if let Some(source) = stand_in(header) {
+                if seen.insert(PathBuf::from(header)) {
+                    program
+                        .headers
+                        .push((header.into(), format!("#include \"{}\"\n", source.name)));
+                }
+                continue;
+            }
+            let places = [&folder].into_iter().chain(&searched).map(|folder| folder.join(header));
+            for path in places.filter_map(|path| path.canonicalize().ok()) {
+                if path.is_file() && seen.insert(path.clone()) {
+                    let text = read(&path)?;
+                    program.headers.push((format!("text of {}", path.display()), text.clone()));
+                    pending.push((folder_of(&path), text));
+                }
+            }
+        }
+    }
+    Ok(())
+}
