@@ -3,16 +3,22 @@
 mod color;
 mod convert;
 mod invert;
+mod mean_stddev;
 mod preprocess;
 mod resample;
 mod resize;
+mod running_average;
+mod split;
 mod threshold;
 
 lumat_core::families! {
     color,
     convert,
     invert,
+    mean_stddev,
     preprocess,
     resize,
+    running_average,
+    split,
     threshold,
 }

@@ -1,0 +1,37 @@
+use lumat_core::testing::{Random, check_samples, compile_samples, devices, noise, values};
+use lumat_core::{Color, PixelFormat, SampleType};
+
+use super::*;
+
+#[test]
+fn samples_agree_and_compile() {
+    check_samples(DECLARATIONS);
+    compile_samples(DECLARATIONS);
+}
+
+#[test]
+fn each_image_holds_one_channel() {
+    let mut random = Random::new(1);
+    for sample in [SampleType::U8, SampleType::F16, SampleType::I32] {
+        for channels in 1..=4 {
+            let format = PixelFormat::from_channels(channels, sample).unwrap();
+            let image = noise(random.size(), format, random.bits());
+            for device in devices() {
+                let planes = split(&image.to(device).unwrap(), &Split::default()).unwrap();
+                assert_eq!(planes.len(), channels);
+                for (channel, plane) in planes.iter().enumerate() {
+                    let samples = values(&image).into_iter().skip(channel).step_by(channels);
+                    assert_eq!(values(plane), samples.collect::<Vec<_>>(), "{format}");
+                    assert_eq!(plane.format(), PixelFormat::new(Color::Gray, sample));
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn subsampled_video_is_refused() {
+    let image = noise((4, 4), PixelFormat::new(Color::Nv12, SampleType::U8), 1);
+    let message = split(&image, &Split::default()).unwrap_err().to_string();
+    assert!(message.starts_with("split: nv12 is subsampled"), "{message}");
+}
