@@ -10,6 +10,7 @@ mod resize;
 mod running_average;
 mod split;
 mod threshold;
+mod user_kernel;
 
 lumat_core::families! {
     color,
@@ -21,4 +22,5 @@ lumat_core::families! {
     running_average,
     split,
     threshold,
+    user_kernel,
 }

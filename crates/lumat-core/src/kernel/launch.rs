@@ -110,10 +110,7 @@ fn extent_of(signature: &Signature, arguments: &[Argument<'_>]) -> Result<Extent
     let (image, parameter, _) = (images.clone().rfind(|&(.., is_written)| is_written))
         .or_else(|| images.clone().next())
         .ok_or_else(|| invalid!("it needs at least one image"))?;
-    Ok(Extent::Threads(match signature.is_flat {
-        true => Size::new(image.byte_count() / parameter.element.bytes, 1),
-        false => image.size(),
-    }))
+    Ok(Extent::Threads(signature.threads_for(parameter, &image)))
 }
 
 fn default_block(extent: Extent, signature: &Signature, limits: Limits) -> [usize; 3] {

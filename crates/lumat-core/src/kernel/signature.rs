@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::outline::Definition;
 use crate::gpu::Source;
-use crate::{SampleType, cuda_source};
+use crate::{Layout, SampleType, Size, cuda_source};
 
 pub(super) static DESCRIBER: Source = cuda_source!("signature.cuh");
 
@@ -43,7 +43,8 @@ pub struct Element {
     pub(super) kind: Kind,
     /// The size of each number in it, or 0 if it has none.
     pub(super) number_bytes: usize,
-    pub(super) alignment: usize,
+    /// What its address must be a multiple of.
+    pub alignment: usize,
     /// Its size.
     pub bytes: usize,
 }
@@ -52,6 +53,11 @@ impl Element {
     /// How many numbers it holds.
     pub(super) fn lanes(&self) -> usize {
         self.bytes.checked_div(self.number_bytes).unwrap_or(0)
+    }
+
+    /// Whether it is one whole number.
+    pub fn is_integer(&self) -> bool {
+        matches!(self.kind, Kind::Signed | Kind::Unsigned) && self.lanes() == 1
     }
 
     /// The sample type that its numbers are, if there is one.
@@ -146,11 +152,19 @@ impl fmt::Display for Parameter {
 pub struct Signature {
     /// Its parameters.
     pub parameters: Vec<Parameter>,
-    /// See [`Definition::is_flat`].
+    /// Whether it reads `blockIdx.x` and no other block index, and so expects a flat grid.
     pub(super) is_flat: bool,
 }
 
 impl Signature {
+    /// The threads along x and y that cover `image`, which is passed as `parameter`.
+    pub fn threads_for(&self, parameter: &Parameter, image: &Layout) -> Size {
+        match self.is_flat {
+            true => Size::new(image.byte_count() / parameter.element.bytes, 1),
+            false => image.size(),
+        }
+    }
+
     /// The name expression whose linker name describes the kernel `name`.
     pub(super) fn expression(name: &str) -> String {
         format!("lumat::signature::describe<decltype(lumat::signature::codes_of(&{name}))>")

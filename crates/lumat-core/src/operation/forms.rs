@@ -134,6 +134,7 @@ macro_rules! chain_operation {
 macro_rules! families {
     ($($family:ident,)+) => {
         /// What users see of this crate.
+        #[allow(unused_imports, reason = "a family may be for pipelines alone")]
         pub mod operations {
             $(pub use super::$family::*;)+
         }
