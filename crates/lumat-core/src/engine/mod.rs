@@ -25,7 +25,7 @@ pub use cuda::Code;
 pub use input::Input;
 pub(crate) use pass::PASSES;
 
-use crate::{Result, Size};
+use crate::{Color, Result, Size};
 
 /// A function of one pixel, and of the same pixel of its operands.
 pub trait Stage: Send + Sync {
@@ -35,6 +35,12 @@ pub trait Stage: Send + Sync {
 
     /// Computes some pixels of a row. All slices hold as many, aligned for their sample types.
     fn run_row(&self, input: &[u8], operands: &[&[u8]], output: &mut [u8]);
+
+    /// Lets a chain's first stage, if it has no operands, read subsampled video without having it
+    /// unpacked. Gives how many pixels it computed, an even number; `run_row` gets the rest.
+    fn run_subsampled(&self, _color: Color, _planes: [&[u8]; 3], _output: &mut [u8]) -> usize {
+        0
+    }
 }
 
 /// A step whose output pixels come from other places of its input: a resize, a warp or a filter.

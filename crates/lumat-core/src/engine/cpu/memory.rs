@@ -27,6 +27,16 @@ fn span(image: &Layout, plane: usize, x: usize, y: usize, count: usize) -> (*mut
     (ptr::with_exposed_provenance_mut(plane.address as usize + start), length)
 }
 
+/// A [`span`] for reading, in the last plane if there are fewer than `plane` says.
+///
+/// # Safety
+/// As for [`Reader::new`], throughout `'a`.
+unsafe fn samples<'a>(image: &Layout, plane: usize, x: usize, y: usize, count: usize) -> &'a [u8] {
+    let (start, length) = span(image, plane.min(image.color().planes() - 1), x, y, count);
+    // SAFETY: the span lies in the image, which the caller vouches for.
+    unsafe { slice::from_raw_parts(start.cast_const(), length) }
+}
+
 pub(super) struct Reader<'a> {
     pixels: Pixels<'a>,
     scratch: Scratch,
@@ -53,17 +63,21 @@ impl<'a> Reader<'a> {
                 return row;
             }
         };
-        let plane = |index: usize| {
-            let (start, length) = span(image, index.min(image.color().planes() - 1), x, y, count);
-            // SAFETY: the span lies in the image, which `new` vouched for.
-            unsafe { slice::from_raw_parts(start.cast_const(), length) }
-        };
+        // SAFETY: `new` vouched for the image.
+        let plane = |index| unsafe { samples(image, index, x, y, count) };
         if !image.color().is_subsampled() {
             return plane(0);
         }
         let pixels = self.scratch.bytes(3 * count);
         subsampled::unpack(image.color(), [0, 1, 2].map(plane), pixels);
         pixels
+    }
+
+    /// The same pixels as they are stored, if they are subsampled.
+    pub(super) fn planes(&self, x: usize, y: usize, count: usize) -> Option<(Color, [&[u8]; 3])> {
+        let image = self.pixels.image().filter(|image| image.color().is_subsampled())?;
+        // SAFETY: `new` vouched for the image.
+        Some((image.color(), [0, 1, 2].map(|index| unsafe { samples(&image, index, x, y, count) })))
     }
 }
 

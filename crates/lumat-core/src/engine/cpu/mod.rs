@@ -8,7 +8,7 @@ mod subsampled;
 use std::ops::Range;
 
 use memory::{Reader, Writer};
-use stages::Stages;
+use stages::{Feed, Stages};
 
 use super::input::Pixels;
 use super::pass::Pass;
@@ -74,17 +74,10 @@ impl<'a> RowSource<'a> {
         let (row, piece) = (self.row.bytes(self.width * pixel_bytes), self.stages.piece());
         for (index, output) in row.chunks_mut(piece * pixel_bytes).enumerate() {
             let (x, count) = (index * piece, output.len() / pixel_bytes);
-            self.stages.run_into(x, y, count, self.reader.read(x, y, count), output);
+            self.stages.run_into(x, y, count, &mut Feed::Image(&mut self.reader), output);
         }
         row
     }
-}
-
-/// Where the stages after a sampler get their pixels.
-enum Feed<'f, 'a> {
-    Image(&'f mut Reader<'a>),
-    /// A row, and the bytes of each of its pixels.
-    Row(&'f [u8], usize),
 }
 
 /// The output of a [`Sampler`](super::Sampler): the stages after it, and the store.
@@ -131,14 +124,10 @@ impl<'a> RowSink<'a> {
         let piece = self.stages.piece();
         for x in (0..length).step_by(piece) {
             let count = piece.min(length - x);
-            let input = match feed {
-                Feed::Image(reader) => reader.read(x, y, count),
-                Feed::Row(row, size) => &row[x * *size..][..count * *size],
-            };
             if self.is_direct {
-                self.stages.run_into(x, y, count, input, self.writer.plain(x, y, count));
+                self.stages.run_into(x, y, count, feed, self.writer.plain(x, y, count));
             } else {
-                self.writer.write(x, y, count, self.stages.run(x, y, count, input));
+                self.writer.write(x, y, count, self.stages.run(x, y, count, feed));
             }
         }
     }

@@ -30,6 +30,29 @@ impl Operand<'_> {
     }
 }
 
+/// Where stages get their pixels.
+pub(super) enum Feed<'f, 'a> {
+    Image(&'f mut Reader<'a>),
+    /// A row, and the bytes of each of its pixels.
+    Row(&'f [u8], usize),
+}
+
+impl Feed<'_, '_> {
+    fn read(&mut self, x: usize, y: usize, count: usize) -> &[u8] {
+        match self {
+            Self::Image(reader) => reader.read(x, y, count),
+            Self::Row(row, size) => &row[x * *size..][..count * *size],
+        }
+    }
+
+    /// Offers subsampled pixels to `stage`, and gives how many it took.
+    fn offer(&self, stage: &dyn Stage, x: usize, y: usize, count: usize, to: &mut [u8]) -> usize {
+        let Self::Image(reader) = self else { return 0 };
+        let planes = reader.planes(x, y, count);
+        planes.map_or(0, |(color, planes)| stage.run_subsampled(color, planes, to))
+    }
+}
+
 /// Stages with the buffers that one thread needs for them.
 pub(super) struct Stages<'a> {
     links: &'a [Link<'a>],
@@ -79,10 +102,10 @@ impl<'a> Stages<'a> {
     }
 
     /// Like [`run_into`](Self::run_into), with a result that aliases no image.
-    pub(super) fn run(&mut self, x: usize, y: usize, count: usize, input: &[u8]) -> &[u8] {
+    pub(super) fn run(&mut self, x: usize, y: usize, count: usize, feed: &mut Feed) -> &[u8] {
         let length = count * self.output_bytes().unwrap_or(self.input_bytes);
         let mut result = std::mem::take(&mut self.result);
-        self.run_into(x, y, count, input, result.bytes(length));
+        self.run_into(x, y, count, feed, result.bytes(length));
         self.result = result;
         self.result.bytes(length)
     }
@@ -93,11 +116,11 @@ impl<'a> Stages<'a> {
         x: usize,
         y: usize,
         count: usize,
-        input: &[u8],
+        feed: &mut Feed,
         output: &mut [u8],
     ) {
         if self.links.is_empty() {
-            return output.copy_from_slice(input);
+            return output.copy_from_slice(feed.read(x, y, count));
         }
         let [mut previous, mut next] = self.between.each_mut();
         let mut operands = self.operands.iter_mut();
@@ -107,12 +130,18 @@ impl<'a> Stages<'a> {
                 .take(link.operands.len())
                 .map(|it| it.read(x, y, count))
                 .collect();
-            let from =
-                if index == 0 { input } else { previous.bytes(count * link.input.pixel_bytes()) };
             let is_last = index + 1 == self.links.len();
             let to =
                 if is_last { &mut *output } else { next.bytes(count * link.output.pixel_bytes()) };
-            link.stage.run_row(from, &rows, to);
+            if index > 0 {
+                link.stage.run_row(previous.bytes(count * link.input.pixel_bytes()), &rows, to);
+            } else {
+                let done = feed.offer(&*link.stage, x, y, count, to);
+                if done < count {
+                    let rest = &mut to[done * link.output.pixel_bytes()..];
+                    link.stage.run_row(feed.read(x + done, y, count - done), &rows, rest);
+                }
+            }
             std::mem::swap(&mut previous, &mut next);
         }
     }
