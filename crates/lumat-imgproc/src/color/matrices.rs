@@ -10,7 +10,7 @@ pub(super) struct Matrix {
     pub(super) weights: [[f64; 3]; 3],
     pub(super) input_zero: [f64; 3],
     pub(super) output_zero: [f64; 3],
-    /// The fraction bits of the weights for integer samples. Equality with OpenCV and librealsense
+    /// The fraction bits of the weights for integer samples. Equality with OpenCV
     /// depends on having theirs.
     pub(super) bits: u32,
     /// Whether the later rows see the first one's result, rounded, in place of green.
@@ -21,7 +21,8 @@ pub(super) struct Matrix {
 const MOST_BITS: u32 = 15;
 const ANALOGUE_BITS: u32 = 14;
 const XYZ_BITS: u32 = 12;
-const REALSENSE_BITS: u32 = 8;
+/// As many as leave the largest weight of video to RGB, 2.14, within 16 bits.
+pub(super) const VIDEO_BITS: u32 = 13;
 
 impl Matrix {
     const fn new(weights: [[f64; 3]; 3], bits: u32) -> Self {
@@ -94,7 +95,16 @@ impl Matrix {
         Self { output_zero: black, ..Self::new(weights, MOST_BITS) }
     }
 
+    /// Limited-range BT.601 has the weights of librealsense, which are whole 256ths.
     pub(super) fn rgb_of_video(video: PixelFormat) -> Self {
+        let mut matrix = Self::exact_rgb_of_video(video);
+        if (video.matrix(), video.range()) == (YuvMatrix::Bt601, YuvRange::Limited) {
+            matrix.weights = matrix.weights.map(|row| row.map(|it| (256.0 * it).round() / 256.0));
+        }
+        matrix
+    }
+
+    fn exact_rgb_of_video(video: PixelFormat) -> Self {
         let ([red, green, blue], (black, span)) = (luma_weights(video.matrix()), levels(video));
         let (of_cb, of_cr) = (2.0 - 2.0 * blue, 2.0 - 2.0 * red);
         let rows = [
@@ -103,11 +113,7 @@ impl Matrix {
             [1.0, of_cb, 0.0],
         ];
         let weights = rows.map(|row| from_fn(|column| row[column] / span[column]));
-        let bits = match (video.matrix(), video.range()) {
-            (YuvMatrix::Bt601, YuvRange::Limited) => REALSENSE_BITS,
-            _ => MOST_BITS,
-        };
-        Self { input_zero: black, ..Self::new(weights, bits) }
+        Self { input_zero: black, ..Self::new(weights, VIDEO_BITS) }
     }
 
     /// The level that the luma has in RGB when there is no chroma.
@@ -118,7 +124,7 @@ impl Matrix {
 
     /// In one step, so that nothing is rounded or clipped to RGB.
     pub(super) fn between_videos(source: PixelFormat, target: PixelFormat) -> Self {
-        let (first, second) = (Self::rgb_of_video(source), Self::video_of_rgb(target));
+        let (first, second) = (Self::exact_rgb_of_video(source), Self::video_of_rgb(target));
         let weights = second.weights.map(|row| {
             from_fn(|column| (0..3).map(|rgb| row[rgb] * first.weights[rgb][column]).sum())
         });

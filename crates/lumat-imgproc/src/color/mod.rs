@@ -26,7 +26,7 @@ chain_operation! {
     /// Alpha is dropped. Video gives its own luma whatever `matrix` says, and a limited range is
     /// expanded, so that 16 becomes 0 and 235 becomes 255.
     ///
-    /// With BT.601, u8 and u16 are equal to OpenCV's `COLOR_RGB2GRAY`.
+    /// With BT.601, u8 and u16 are equal to OpenCV's `COLOR_RGB2GRAY`, and f32 is within 2e-7.
     pub fn gray(image), gray_into;
     samples [
         "rgb u8", "bgra u8: matrix=bt709", "rgb u16: matrix=bt2020", "rgba f32", "bgr i32",
@@ -46,6 +46,29 @@ impl ChainOperation for Gray {
 
 chain_operation! {
     /// Converts an image to another colour, with the same sample type.
+    ///
+    /// The image knows its own colour, so only the target is named; `tag` corrects a wrong one. Any
+    /// colour goes to any other, through RGB where there is no direct way. Alpha is dropped, kept,
+    /// or added as opaque. Float RGB runs from 0 to 1.
+    ///
+    /// | Colour | Types | Ranges | Against OpenCV 5, for every u8 triple |
+    /// |---|---|---|---|
+    /// | gray, RGB and BGR, with or without alpha | all | | equal |
+    /// | `ycrcb`, `yuv`, `xyz` | u8, u16, floats | chroma centred on 128, 32768 or 0.5 | equal |
+    /// | `hsv` | u8, floats | u8 hue 0 to 179; float hue in degrees, the rest 0 to 1 | equal; back to RGB within 1 |
+    /// | `hls` | u8, floats | the same, but u8 hue may round to 180 | within 1 |
+    /// | `lab` | u8, floats | L 0 to 100; u8 holds L * 2.55, a + 128, b + 128 | within 3 |
+    /// | `luv` | u8, floats | L 0 to 100; u8 spreads L, u from -134 to 220 and v from -140 to 122 over 0 to 255 | within 1; back to RGB within 2, or 5 for triples that no RGB colour has |
+    /// | `yuv444`, `yuyv`, `uyvy`, `nv12`, `nv21`, `i420` | u8 | by `matrix` and `range` | from RGB within 1 |
+    ///
+    /// Lab and Luv take RGB as sRGB with D65 white, and clip it to its range both ways. They follow
+    /// the definitions where OpenCV interpolates, so f32 Lab differs from it by up to 0.7, and Luv by
+    /// 0.02. These two, HSV and HLS are computed in f32 for every float type.
+    ///
+    /// Limited-range BT.601 video goes to RGB by librealsense's formula, exactly. Every other
+    /// matrix and range is within 0.53 of the real-valued formula, both ways. Chroma is repeated
+    /// when it is read; 4:2:2 is written with the mean of each pair, and 4:2:0 with the top left of
+    /// each square. Between layouts of one matrix and range, no other value changes.
     pub fn color(image), color_into, color_in_place;
     samples [
         "rgb u8: to=bgr", "bgr u8: to=rgba", "gray u8: to=rgb", "rgba u16: to=bgr",
@@ -56,7 +79,7 @@ chain_operation! {
         "bgr u8: to=ycrcb", "rgb u16: to=yuv", "rgba f32: to=ycrcb", "yuv u16: to=bgra",
         "xyz f32: to=rgb", "ycrcb f64: to=xyz",
         "bgr u8: to=hsv", "rgb u8: to=hls", "hsv u8: to=rgb", "hls u8: to=bgra",
-        "rgb f32: to=hsv", "hsv f32: to=hls", "hls f16: to=rgb",
+        "bgr f32: to=hsv", "hsv f32: to=hls", "hls f16: to=rgb",
         "bgr u8: to=lab", "rgba u8: to=luv", "lab u8: to=bgr", "luv u8: to=rgb",
         "rgb f32: to=lab", "lab f32: to=luv", "luv f64: to=rgb", "nv12 u8: to=hsv",
     ];

@@ -98,7 +98,7 @@ fn to_rgb(chain: &mut Chain<'_>, rgb: Color) -> Result<()> {
     let matrix = match source.color() {
         from if is_rgb(from) => return Ok(()),
         from if is_gray(from) => return reorder(chain, rgb),
-        Color::Hsv | Color::Hls => return hue::push(chain, Color::Rgb),
+        Color::Hsv | Color::Hls => return hue::push(chain, without_alpha(rgb)),
         Color::Lab | Color::Luv => return cie::to_rgb(chain, without_alpha(rgb)),
         Color::Yuv444 => Matrix::rgb_of_video(source),
         Color::YCrCb => Matrix::rgb_of_ycrcb(source.sample()),
@@ -119,7 +119,7 @@ fn from_rgb(chain: &mut Chain<'_>, target: PixelFormat, luma: YuvMatrix) -> Resu
             return reorder(chain, Color::GrayAlpha);
         }
         to @ (Color::Hsv | Color::Hls) => {
-            reorder(chain, Color::Rgb)?;
+            reorder(chain, without_alpha(source.color()))?;
             return hue::push(chain, to);
         }
         to @ (Color::Lab | Color::Luv) => {

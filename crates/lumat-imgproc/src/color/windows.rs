@@ -24,9 +24,11 @@ pub(super) fn map_windows<const IN: usize, const OUT: usize>(
         let (mut read, mut written) = (0, 0);
         while read <= last_read && written <= last_written {
             // SAFETY: by the loop's condition, both windows end within their slices.
-            let (from, to) = unsafe {
+            let (from, to): (&[u8; IN], &mut [u8; OUT]) = unsafe {
                 (&*from.as_ptr().add(read).cast(), &mut *to.as_mut_ptr().add(written).cast())
             };
+            prefetch_after(from);
+            prefetch_after(to);
             step(from, to);
             (read, written) = (read + strides.0, written + strides.1);
         }
@@ -36,4 +38,21 @@ pub(super) fn map_windows<const IN: usize, const OUT: usize>(
         }
         (input, output) = (&input[read..], &mut output[written..]);
     }
+}
+
+/// Asks for the bytes that lie a little after `bytes`. With much arithmetic between its loads, the
+/// processor does not look far enough ahead by itself.
+#[inline(always)]
+pub(super) fn prefetch_after(bytes: &[u8]) {
+    #[cfg(target_arch = "x86_64")]
+    for line in 0..bytes.len().div_ceil(64) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        const DISTANCE: usize = 2048;
+        // SAFETY: every x86-64 CPU has SSE, and a prefetch cannot fault.
+        unsafe {
+            _mm_prefetch::<_MM_HINT_T0>(bytes.as_ptr().wrapping_add(DISTANCE + 64 * line).cast())
+        };
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = bytes;
 }

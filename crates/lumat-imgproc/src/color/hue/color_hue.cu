@@ -1,16 +1,16 @@
-// RGB to and from HSV, or HLS if LIGHTNESS is set. A pixel takes a few dozen instructions and no
-// branch; u8 looks its two divisions up in a table. Each step matches one in mod.rs.
+// RGB or BGR to and from HSV, or HLS if LIGHTNESS is set. A pixel takes a few dozen instructions
+// and no branch; u8 looks its two divisions up in a table. Each step matches one in the Rust files.
 #pragma once
 
 namespace lumat {
 
-template <class In, class Out, int LIGHTNESS> struct ColorHueOfBytes {
+template <class In, class Out, int LIGHTNESS, int BGR> struct ColorHueOfBytes {
     static constexpr int BITS = 12, HALF = 1 << (BITS - 1), CIRCLE = 180;
     // 255 / n for each n below 256, and then 30 / n, with BITS fraction bits.
     const int* quotients;
 
     LUMAT_INLINE Out operator()(In pixel) const {
-        const int r = pixel[0], g = pixel[1], b = pixel[2];
+        const int r = pixel[BGR ? 2 : 0], g = pixel[1], b = pixel[BGR ? 0 : 2];
         const int high = ::max(::max(r, g), b), low = ::min(::min(r, g), b), spread = high - low;
         const int turn = high == r ? g - b : high == g ? b - r + 2 * spread : r - g + 4 * spread;
         const int hue = (turn * __ldg(quotients + 256 + spread) + HALF) >> BITS;
@@ -24,11 +24,13 @@ template <class In, class Out, int LIGHTNESS> struct ColorHueOfBytes {
     }
 };
 
-template <class In, class Out, int LIGHTNESS> struct ColorHueOfFloats {
+template <class In, class Out, int LIGHTNESS, int BGR> struct ColorHueOfFloats {
     LUMAT_INLINE Out operator()(In pixel) const {
         constexpr f32 EPSILON = 1.0f / (1 << 23);
-        const f32 r = pixel[0], g = pixel[1], b = pixel[2];
-        const f32 high = fmaxf(fmaxf(r, g), b), low = fminf(fminf(r, g), b), spread = high - low;
+        const f32 r = pixel[BGR ? 2 : 0], g = pixel[1], b = pixel[BGR ? 0 : 2];
+        // Comparisons, which treat NaN as the CPU's do.
+        const f32 larger = r > g ? r : g, high = larger > b ? larger : b;
+        const f32 smaller = r < g ? r : g, low = smaller < b ? smaller : b, spread = high - low;
         const f32 turn = high == r ? g - b : high == g ? b - r : r - g;
         const f32 start = high == r ? 0.0f : high == g ? 120.0f : 240.0f;
         const f32 angle = turn * (60.0f / (LIGHTNESS ? spread : spread + EPSILON)) + start;
@@ -43,7 +45,7 @@ template <class In, class Out, int LIGHTNESS> struct ColorHueOfFloats {
     }
 };
 
-template <class In, class Out, int LIGHTNESS> struct ColorRgbOfHue {
+template <class In, class Out, int LIGHTNESS, int BGR> struct ColorRgbOfHue {
     using T = typename In::Sample;
 
     LUMAT_INLINE Out operator()(In pixel) const {
@@ -60,8 +62,9 @@ template <class In, class Out, int LIGHTNESS> struct ColorRgbOfHue {
         const f32 high = LIGHTNESS ? level + 0.5f * spread : level;
         const f32 drops[3] = {2.0f - fabsf(sixths - 3.0f), fabsf(sixths - 2.0f) - 1.0f,
                               fabsf(sixths - 4.0f) - 1.0f};
-        return each_channel<Out>(
-            [&](int c) { return saturate<T>(high - spread * __saturatef(drops[c])); });
+        return each_channel<Out>([&](int c) {
+            return saturate<T>(high - spread * __saturatef(drops[BGR ? 2 - c : c]));
+        });
     }
 };
 

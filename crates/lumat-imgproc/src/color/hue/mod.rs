@@ -1,47 +1,41 @@
 //! HSV and HLS, for u8 and f32. `LIGHTNESS` chooses HLS.
 
-use std::sync::LazyLock;
+mod bytes;
+mod rows;
 
-use fearless_simd::prelude::*;
-use fearless_simd::u8x32;
-use lumat_core::cpu::{self, BLOCK, load3, map_blocks, store3};
+pub(super) use bytes::QUOTIENTS;
+use bytes::hue_of_bytes;
 use lumat_core::engine::{Chain, Code, Stage};
-use lumat_core::gpu::{Source, Table};
+use lumat_core::gpu::Source;
 use lumat_core::{Color, Result, Sample, SampleType, cuda_source, with_simd};
+use rows::{map_byte_vectors, map_bytes, map_floats};
 
-use super::arithmetic::{clamp_to_unit, round_small};
+use super::arithmetic::clamp_to_unit;
 
 static SOURCE: Source = cuda_source!("color_hue.cu");
 
-/// The fraction bits of the quotients. Equality with OpenCV depends on having its 12.
-const BITS: u32 = 12;
-/// The hue of u8 counts in steps of two degrees.
-const CIRCLE: i32 = 180;
-
-static QUOTIENTS: LazyLock<Table<i32>> = LazyLock::new(|| {
-    let quotients = |dividend| (0..256).map(move |divisor| quotient(dividend, divisor));
-    Table::new(quotients(255).chain(quotients(CIRCLE / 6)).collect())
-});
-
-/// Converts RGB to `to`, or HSV or HLS to RGB.
+/// Converts RGB or BGR to HSV or HLS, or back.
 pub(super) fn push(chain: &mut Chain<'_>, to: Color) -> Result<()> {
     let format = chain.format();
-    let (is_bytes, is_to_rgb) = (format.sample() == SampleType::U8, to == Color::Rgb);
+    let (is_bytes, is_to_rgb) =
+        (format.sample() == SampleType::U8, matches!(to, Color::Rgb | Color::Bgr));
+    let is_bgr = [format.color(), to].contains(&Color::Bgr);
     if [format.color(), to].contains(&Color::Hls) {
-        chain.push(Hue::<true> { is_bytes, is_to_rgb }, format.with_color(to), &[])
+        chain.push(Hue::<true> { is_bytes, is_to_rgb, is_bgr }, format.with_color(to), &[])
     } else {
-        chain.push(Hue::<false> { is_bytes, is_to_rgb }, format.with_color(to), &[])
+        chain.push(Hue::<false> { is_bytes, is_to_rgb, is_bgr }, format.with_color(to), &[])
     }
 }
 
 struct Hue<const LIGHTNESS: bool> {
     is_bytes: bool,
     is_to_rgb: bool,
+    is_bgr: bool,
 }
 
 impl<const LIGHTNESS: bool> Stage for Hue<LIGHTNESS> {
     fn cuda<'a>(&'a self, code: &mut Code<'a>) -> Result<()> {
-        let constants = [LIGHTNESS.into()];
+        let constants = [LIGHTNESS.into(), self.is_bgr.into()];
         if self.is_to_rgb {
             code.functor(&SOURCE, "ColorRgbOfHue", &constants);
         } else if self.is_bytes {
@@ -54,63 +48,23 @@ impl<const LIGHTNESS: bool> Stage for Hue<LIGHTNESS> {
     }
 
     fn run_row(&self, input: &[u8], _: &[&[u8]], output: &mut [u8]) {
+        let (before, after) = ((self.is_bgr, false), (false, self.is_bgr));
         match (self.is_bytes, self.is_to_rgb) {
-            (true, false) => map_bytes(input, output, hue_of_bytes::<LIGHTNESS>),
-            (true, true) => map_bytes(input, output, rgb_of_hue::<u8, LIGHTNESS>),
-            (false, false) => cpu::map(input, output, hue_of_floats::<LIGHTNESS>),
-            (false, true) => cpu::map(input, output, rgb_of_hue::<f32, LIGHTNESS>),
+            (true, false) => with_simd!(simd => {
+                map_byte_vectors(simd, input, output, before, hue_of_bytes::<_, LIGHTNESS>)
+            }),
+            (true, true) => map_bytes(input, output, after, rgb_of_hue::<u8, LIGHTNESS>),
+            (false, false) => map_floats(input, output, before, hue_of_floats::<LIGHTNESS>),
+            (false, true) => map_floats(input, output, after, rgb_of_hue::<f32, LIGHTNESS>),
         }
-    }
-}
-
-/// Like [`cpu::map`], but splits the channels first, which the compiler does badly for bytes.
-#[inline(always)]
-fn map_bytes(input: &[u8], output: &mut [u8], function: impl Fn([u8; 3]) -> [u8; 3]) {
-    with_simd!(simd => map_blocks(
-        input,
-        output,
-        #[inline(always)]
-        |input, output| {
-            let [a, b, c] = load3(simd, input);
-            let (mut a, mut b, mut c) = (a.to_array(), b.to_array(), c.to_array());
-            for x in 0..BLOCK {
-                [a[x], b[x], c[x]] = function([a[x], b[x], c[x]]);
-            }
-            let (a, b) = (u8x32::load_array(simd, a), u8x32::load_array(simd, b));
-            store3(simd, [a, b, u8x32::load_array(simd, c)], output);
-        },
-    ));
-}
-
-/// In fixed point. Vectors divide faster than they look up, so only the GPU reads the table.
-#[inline(always)]
-fn quotient(dividend: i32, divisor: i32) -> i32 {
-    round_small((dividend << BITS) as f32 / divisor.max(1) as f32)
-}
-
-#[inline(always)]
-fn hue_of_bytes<const LIGHTNESS: bool>([r, g, b]: [u8; 3]) -> [u8; 3] {
-    let (high, low) = (r.max(g).max(b), r.min(g).min(b));
-    let (is_red, is_green) = (high == r, high == g);
-    let (r, g, b) = (i32::from(r), i32::from(g), i32::from(b));
-    let (spread, sum) = (i32::from(high - low), i32::from(high) + i32::from(low));
-    let other_turn = if is_green { b - r + 2 * spread } else { r - g + 4 * spread };
-    let turn = if is_red { g - b } else { other_turn };
-    let rounded = |product: i32| product.wrapping_add(1 << (BITS - 1)) >> BITS;
-    let hue = rounded(turn.wrapping_mul(quotient(CIRCLE / 6, spread)));
-    let widest = if LIGHTNESS { sum.min(510 - sum) } else { high.into() };
-    let saturation = rounded(spread.wrapping_mul(quotient(255, widest))) as u8;
-    // As in OpenCV, a hue just short of the full circle is 180 in HLS and 0 in HSV.
-    if LIGHTNESS {
-        [if turn < 0 { hue + CIRCLE } else { hue } as u8, ((sum + 1) >> 1) as u8, saturation]
-    } else {
-        [if hue < 0 { hue + CIRCLE } else { hue } as u8, saturation, high]
     }
 }
 
 #[inline(always)]
 fn hue_of_floats<const LIGHTNESS: bool>([r, g, b]: [f32; 3]) -> [f32; 3] {
-    let (high, low) = (r.max(g).max(b), r.min(g).min(b));
+    // Comparisons, because `max` and `min` take three instructions for the sake of NaN.
+    let (larger, smaller) = (|a, b| if a > b { a } else { b }, |a, b| if a < b { a } else { b });
+    let (high, low): (f32, f32) = (larger(larger(r, g), b), smaller(smaller(r, g), b));
     let spread = high - low;
     let other = if high == g { (b - r, 120.0) } else { (r - g, 240.0) };
     let (turn, start) = if high == r { (g - b, 0.0) } else { other };

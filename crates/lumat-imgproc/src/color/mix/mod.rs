@@ -1,6 +1,9 @@
 //! The stage that applies a [`Matrix`] to each pixel.
 
 mod bytes;
+mod lanes;
+mod video;
+mod words;
 
 use std::array::from_fn;
 use std::ops::{Add, Mul};
@@ -106,22 +109,32 @@ impl Stage for Mix {
 
     fn run_row(&self, input: &[u8], _: &[&[u8]], output: &mut [u8]) {
         match self.weights {
-            Weights::Fixed(rows) if self.input.sample() == SampleType::U16 => {
-                self.run_samples(input, output, fixed_point::<u16>(rows, self.shifts));
-            }
-            Weights::Fixed(rows) if self.output.color() == Color::GrayAlpha => {
-                gray_and_alpha(input, output, fixed_point::<u8>(rows, self.shifts));
-            }
-            Weights::Fixed(rows) => bytes::run(self, rows, input, output),
-            Weights::F32(rows) => self.run_samples(input, output, floating_point(rows)),
-            Weights::F64(rows) => self.run_samples(input, output, floating_point(rows)),
+            Weights::Fixed(rows) => match (self.input.sample(), self.output.color()) {
+                (SampleType::U8, Color::GrayAlpha) => {
+                    gray_and_alpha(input, output, fixed_point::<u8>(rows, self.shifts))
+                }
+                (_, Color::GrayAlpha) => {
+                    gray_and_alpha(input, output, fixed_point::<u16>(rows, self.shifts))
+                }
+                (SampleType::U8, _) => bytes::run(self, rows, input, output),
+                _ => words::run(self, rows, input, output),
+            },
+            Weights::F32(rows) => self.run_floats(input, output, floating_point(rows)),
+            Weights::F64(rows) => self.run_floats(input, output, floating_point(rows)),
+        }
+    }
+
+    fn run_subsampled(&self, color: Color, planes: [&[u8]; 3], output: &mut [u8]) -> usize {
+        match self.weights {
+            Weights::Fixed(rows) => video::run(self, rows, color, planes, output),
+            _ => 0,
         }
     }
 }
 
 impl Mix {
     /// `weigh` gives one result, by its number, of a pixel's three colours.
-    fn run_samples<T: Pod>(&self, input: &[u8], output: &mut [u8], weigh: impl Weigh<T>) {
+    fn run_floats<T: Pod>(&self, input: &[u8], output: &mut [u8], weigh: impl Weigh<T>) {
         let luma_replaces_green = self.luma_replaces_green;
         match (self.input.channels(), self.output.channels()) {
             (3, 1) => cpu::map(input, output, move |pixel| weigh(0, pixel)),
@@ -156,7 +169,6 @@ fn fixed_point<T: lumat_core::Sample + Into<i32> + TryFrom<i32>>(
     rows: Rows<i32>,
     shifts: [u32; 3],
 ) -> impl Weigh<T> {
-    #[inline(always)]
     move |row: usize, pixel: [T; 3]| {
         let term = |channel: usize| rows[row][channel].wrapping_mul(pixel[channel].into());
         let sum = rows[row][3].wrapping_add(term(2)).wrapping_add(term(1)).wrapping_add(term(0));

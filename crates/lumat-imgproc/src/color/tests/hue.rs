@@ -89,6 +89,30 @@ fn u8_hsv_rounds_as_opencv_does() {
 }
 
 #[test]
+fn bgr_is_rgb_reversed() {
+    for sample in [U8, F32] {
+        let rgb = noise((99, 2), PixelFormat::new(Color::Rgb, sample), 15);
+        let convert = |image: &Image, target| color(image, &to(target)).unwrap();
+        for hue in [Color::Hsv, Color::Hls] {
+            let image = convert(&rgb, hue);
+            assert_eq!(values(&convert(&convert(&rgb, Color::Bgr), hue)), values(&image));
+            let back = convert(&convert(&image, Color::Bgr), Color::Rgb);
+            assert_eq!(values(&back), values(&convert(&image, Color::Rgb)));
+        }
+    }
+}
+
+#[test]
+fn the_table_of_the_gpu_holds_rounded_quotients() {
+    for (index, &found) in
+        super::super::hue::QUOTIENTS.iter().enumerate().filter(|(index, _)| index % 256 > 0)
+    {
+        let wanted = 4096.0 * [255.0, 30.0][index / 256] / (index % 256) as f64;
+        assert_eq!(f64::from(found), wanted.round());
+    }
+}
+
+#[test]
 fn grays_have_no_hue_or_saturation() {
     for sample in [U8, F32] {
         let top = sample.full_scale();

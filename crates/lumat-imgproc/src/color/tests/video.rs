@@ -181,6 +181,29 @@ fn a_change_of_layout_keeps_values_and_encoding() {
 }
 
 #[test]
+fn every_layout_converts_as_its_unpacked_pixels_do() {
+    let targets = RGB_FORMS.into_iter().chain([Color::Gray, Color::Hsv]).map(to);
+    for options in targets.chain([to(Color::Yuv444).matrix(Bt709).range(Limited)]) {
+        for (layout, (matrix, range)) in
+            LAYOUTS.into_iter().flat_map(|it| encodings().map(move |encoding| (it, encoding)))
+        {
+            // Whole vectors, a tail, and more than the engine takes at a time.
+            for width in [64, 99, 2801] {
+                let image = noise((width, 3), video(layout, matrix, range), 14);
+                let expected =
+                    color(&color(&image, &to(Color::Yuv444)).unwrap(), &options).unwrap();
+                let case = format!("{image:?} with {options:?}");
+                lumat_core::testing::assert_same(
+                    &color(&image, &options).unwrap(),
+                    &expected,
+                    &case,
+                );
+            }
+        }
+    }
+}
+
+#[test]
 fn a_change_of_encoding_rounds_once() {
     for (from, target) in encodings().flat_map(|from| encodings().map(move |it| (from, it))) {
         let image = noise((99, 3), video(Color::Yuv444, from.0, from.1), 6);
