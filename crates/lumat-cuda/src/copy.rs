@@ -13,9 +13,11 @@ pub enum Direction {
     Upload,
     /// Device to host.
     Download,
+    /// Within a device.
+    Within,
 }
 
-/// Rows to copy between the host and a device.
+/// Rows to copy.
 #[derive(Clone, Copy, Debug)]
 pub struct RowCopy {
     /// The first byte read, and the bytes from row to row.

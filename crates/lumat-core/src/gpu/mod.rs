@@ -11,6 +11,6 @@ pub use rehearsal::{rehearse, rehearsed_architecture};
 pub(crate) use source::{BuildSettings, program, starting_early};
 pub use source::{KernelDebug, Source, headers, set_kernel_debug};
 pub use table::Table;
-pub use work::Work;
 pub(crate) use work::stream_for;
+pub use work::{Work, driver_copy};
 pub use zeros::Zeros;

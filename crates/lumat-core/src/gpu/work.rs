@@ -61,6 +61,19 @@ impl<'a> Work<'a> {
     }
 }
 
+/// Queues the driver's own copy of one plane within a GPU, as a yardstick for the engine's.
+pub fn driver_copy<'a>(source: ImageView<'a>, target: ImageViewMut<'a>) -> Result<()> {
+    let (row_bytes, rows) = source.extent(0);
+    ensure!(target.extent(0) == (row_bytes, rows), "{} does not fit {}", *source, *target);
+    let mut work = Work::begin(source)?;
+    work.read(source)?;
+    work.write(&target)?;
+    let [source, target] = [source, target.view].map(|view| (view.address(), view.pitch()));
+    let copy = RowCopy { source, target, row_bytes, rows };
+    // SAFETY: both planes are declared, and have this extent.
+    Ok(unsafe { work.submission.copy(Direction::Within, copy) }?)
+}
+
 /// Queues an upload on `stream`, without waiting for it.
 pub(super) fn upload(bytes: &[u8], stream: &lumat_cuda::Stream) -> Result<Buffer> {
     let length = bytes.len();
