@@ -12,4 +12,4 @@ mod write;
 
 pub use file_format::FileFormat;
 pub use read::{ReadOptions, imdecode, imread, imread_with, imread_with_profile};
-pub use write::{PngCompression, WriteOptions, imencode, imwrite, imwrite_with};
+pub use write::{PngCompression, WriteOptions, imencode, imwrite, imwrite_with, write_tensor};

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{self, BufWriter, Cursor, Write};
 use std::path::Path;
 
-use lumat_core::{Color, Device, Image, ImageView, Result, ensure};
+use lumat_core::{Color, Device, Image, ImageView, Result, Tensor, TensorShape, ensure};
 
 use crate::FileFormat;
 use crate::codec::{self, Sink};
@@ -94,6 +94,20 @@ pub fn imwrite_with<'a>(
         .check_holds(&image)
         .and_then(|()| replace_file(path, &|sink| encode(sink, image, format, options)))
         .map_err(|error| error.context(path.display()))
+}
+
+/// Writes a tensor, from any device, as a `.npy` array of shape (N, C, H, W). The file appears
+/// whole or not at all.
+pub fn write_tensor(path: impl AsRef<Path>, tensor: &Tensor) -> Result<()> {
+    let path = path.as_ref();
+    let is_array = FileFormat::from_path(path).is_ok_and(|format| format == FileFormat::Npy);
+    ensure!(is_array, "{}: a tensor is written as .npy", path.display());
+    let TensorShape { batch, channels, height, width } = tensor.shape();
+    let shape = format!("{batch}, {channels}, {height}, {width}");
+    let fill = |sink: &mut dyn Sink| {
+        codec::npy::write_array(sink, tensor.view().to(Device::Cpu)?.view(), &shape)
+    };
+    replace_file(path, &fill).map_err(|error| error.context(path.display()))
 }
 
 /// Like [`imwrite_with`], to the bytes of a file.

@@ -31,7 +31,7 @@ pub use lumat_imgproc::operations::*;
 #[cfg(feature = "io")]
 pub use lumat_io::{
     FileFormat, PngCompression, ReadOptions, WriteOptions, imdecode, imencode, imread, imread_with,
-    imread_with_profile, imwrite, imwrite_with,
+    imread_with_profile, imwrite, imwrite_with, write_tensor,
 };
 pub use pipeline::Pipeline;
 pub use sample_picture::sample_picture;

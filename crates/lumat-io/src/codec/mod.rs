@@ -6,7 +6,7 @@
 mod bmp;
 mod jpeg;
 mod netpbm_text;
-mod npy;
+pub(crate) mod npy;
 mod pfm;
 mod png;
 mod pnm;

@@ -115,7 +115,7 @@ fn parse_shape(text: &str) -> Result<(Size, usize)> {
 }
 
 pub(super) fn encode(sink: &mut dyn Sink, image: ImageView<'_>) -> Result<()> {
-    let (sample, planes) = (image.sample(), image.color().planes());
+    let planes = image.color().planes();
     let Size { width, height } = image.size();
     let splits_chroma = !width.is_multiple_of(2) || (planes > 1 && !height.is_multiple_of(2));
     ensure!(
@@ -130,7 +130,12 @@ pub(super) fn encode(sink: &mut dyn Sink, image: ImageView<'_>) -> Result<()> {
         1 => format!("{height}, {width}"),
         channels => format!("{height}, {width}, {channels}"),
     };
+    write_array(sink, image, &shape)
+}
 
+/// Writes the samples of a packed host image as an array of `shape`, the inside of a tuple.
+pub(crate) fn write_array(sink: &mut dyn Sink, image: ImageView<'_>, shape: &str) -> Result<()> {
+    let (sample, planes) = (image.sample(), image.color().planes());
     let (order, code) = (if sample.bytes() == 1 { '|' } else { '<' }, type_code(sample));
     let text =
         format!("{{'descr': '{order}{code}', 'fortran_order': False, 'shape': ({shape}), }}");
