@@ -74,28 +74,22 @@ impl Pipeline {
         self.steps().any(Entry::remembers_frames)
     }
 
-    /// The names that must be [bound](Self::bind) before a run, without their `@`.
-    pub fn input_names(&self) -> impl Iterator<Item = &str> {
-        self.plan.input_names.iter().map(String::as_str)
-    }
-
-    /// The names of the results that a run may give.
-    pub fn result_names(&self) -> impl Iterator<Item = &str> {
-        self.plan.results.iter().map(|(name, _)| name.as_str())
+    /// The names that must still be [bound](Self::bind) before a run, without their `@`.
+    pub fn missing_inputs(&self) -> impl Iterator<Item = &str> {
+        let inputs = self.plan.input_names.iter().zip(&self.bound);
+        inputs.filter(|(_, image)| image.is_none()).map(|(name, _)| name.as_str())
     }
 
     /// Makes `image` the pipeline's `@name`, and gives back the image that was. It must be on the
     /// device of the images that are run.
     pub fn bind(&mut self, name: &str, image: Image) -> Result<Option<Image>> {
         let name = without_mark(name);
-        let index = self.input_names().position(|known| known == name).ok_or_else(|| match self
-            .plan
-            .input_names
-            .as_slice()
-        {
-            [] => invalid!("the pipeline has no input @{name}, nor any other"),
-            names => invalid!("the pipeline has no input @{name}, only @{}", names.join(", @")),
-        })?;
+        let index = self.plan.input_names.iter().position(|known| *known == name).ok_or_else(
+            || match self.plan.input_names.as_slice() {
+                [] => invalid!("the pipeline has no input @{name}, nor any other"),
+                names => invalid!("the pipeline has no input @{name}, only @{}", names.join(", @")),
+            },
+        )?;
         Ok(self.bound[index].replace(image))
     }
 

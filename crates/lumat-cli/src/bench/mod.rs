@@ -1,0 +1,173 @@
+//! `lumat bench`: operations timed as users call them, beside their floor and NPP.
+
+mod floor;
+mod host_time;
+mod npp;
+mod rig;
+mod table;
+mod timing;
+mod transfers;
+mod workloads;
+
+use std::path::PathBuf;
+
+use lumat::{Device, Image, Pipeline, ReadOptions, Result, Size};
+use lumat_core::{ensure, invalid};
+use serde_json::{Map, Value, json};
+
+use self::floor::Floor;
+use self::rig::{Measurement, Rig};
+use self::workloads::{WORKLOADS, Workload};
+use crate::device::DeviceOption;
+use crate::{console, picture};
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// The workloads to run, by name or as `resize_*` [default: all that the device can run]
+    #[arg(value_name = "WORKLOAD")]
+    names: Vec<String>,
+    #[command(flatten)]
+    device: DeviceOption,
+    /// The size of every input, in place of each workload's own. Outputs keep their proportion.
+    #[arg(long, value_name = "WxH")]
+    size: Option<Size>,
+    /// The picture that the inputs are resized from.
+    #[arg(long, value_name = "FILE", default_value = picture::SAMPLE_NAME)]
+    image: PathBuf,
+    /// Use views with an odd width, at an odd offset in their images.
+    #[arg(long)]
+    odd: bool,
+    /// Also time whole frames from host to host, on overlapping streams.
+    #[arg(long)]
+    transfers: bool,
+    /// Print a JSON list.
+    #[arg(long)]
+    json: bool,
+    /// List the workloads.
+    #[arg(long)]
+    list: bool,
+}
+
+/// What every measurement shares.
+struct Setup {
+    device: Device,
+    /// 8-bit RGB, on the host.
+    picture: Image,
+    size: Option<Size>,
+    is_odd: bool,
+    uses_npp: bool,
+}
+
+/// One line of results. Times are in microseconds.
+struct Row {
+    workload: &'static str,
+    time: f64,
+    floor: f64,
+    npp: Option<f64>,
+    /// For the table.
+    remark: String,
+    /// An object of further fields, for JSON.
+    details: Value,
+}
+
+pub(crate) fn main(arguments: &Arguments) -> Result<()> {
+    if arguments.list {
+        return all_names().try_for_each(console::print);
+    }
+    for pattern in &arguments.names {
+        if !all_names().any(|name| matches(pattern, name)) {
+            let known = all_names().collect::<Vec<_>>().join(", ");
+            return Err(invalid!("there is no workload `{pattern}`; there are: {known}"));
+        }
+    }
+    let is_named = |name| arguments.names.iter().any(|pattern| matches(pattern, name));
+    let is_chosen = |name| arguments.names.is_empty() || is_named(name);
+
+    let device = arguments.device.choose()?;
+    let mut workloads = Vec::new();
+    for workload in WORKLOADS.iter().filter(|workload| is_chosen(workload.name)) {
+        let can_run = device != Device::Cpu || !workload.needs_gpu;
+        ensure!(can_run || !is_named(workload.name), "{} runs CUDA; use a GPU", workload.name);
+        workloads.extend(can_run.then_some(workload));
+    }
+    if cfg!(debug_assertions) {
+        console::note("this is a debug build, whose host code is slow; build with --release");
+    }
+    let setup = Setup {
+        device,
+        picture: rgb8(&picture::read(&arguments.image, &ReadOptions::default())?.0)?,
+        size: arguments.size,
+        is_odd: arguments.odd,
+        // Some of NPP's functions need aligned rows, and a fault would end the run.
+        uses_npp: device != Device::Cpu && !arguments.odd && lumat::npp::version().is_ok(),
+    };
+
+    let (mut rows, floor) = operations(&setup, &workloads)?;
+    for case in host_time::CASES.iter().filter(|case| is_chosen(case.name)) {
+        rows.push(case.measure(&setup).map_err(|error| error.context(case.name))?);
+    }
+    if arguments.transfers {
+        rows.extend(transfers::measure(&setup).map_err(|error| error.context("transfers"))?);
+    }
+    match arguments.json {
+        true => console::print_json(Value::from_iter(rows.iter().map(|row| to_json(row, device)))),
+        false => table::print_table(device, &rows, floor),
+    }
+}
+
+fn all_names() -> impl Iterator<Item = &'static str> {
+    WORKLOADS.iter().map(|it| it.name).chain(host_time::CASES.iter().map(|it| it.name))
+}
+
+fn matches(pattern: &str, name: &str) -> bool {
+    let pattern = pattern.to_lowercase().replace('-', "_");
+    pattern.strip_suffix('*').map_or(name == pattern, |start| name.starts_with(start))
+}
+
+fn rgb8(image: &Image) -> Result<Image> {
+    let scale = 255.0 / image.sample().full_scale();
+    Pipeline::parse(&format!("convert type=u8 scale={scale} | color to=rgb"))?.run(image)
+}
+
+fn operations(setup: &Setup, workloads: &[&Workload]) -> Result<(Vec<Row>, Option<Floor>)> {
+    let measure = |workload: &&Workload| {
+        let measured = Rig::new(setup, workload).and_then(|mut rig| {
+            (workload.run)(&mut rig)?;
+            Ok(rig.measurement)
+        });
+        measured.map_err(|error| error.context(workload.name))
+    };
+    let measurements = workloads.iter().map(measure).collect::<Result<Vec<_>>>()?;
+    let Some(most_bytes) = measurements.iter().map(Measurement::bytes).max() else {
+        return Ok((Vec::new(), None));
+    };
+    let floor = Floor::measure(setup.device, most_bytes).map_err(|error| error.context("floor"))?;
+    let row = |(workload, measured): (&&Workload, Measurement)| Row {
+        workload: workload.name,
+        time: measured.time,
+        floor: floor.microseconds(measured.bytes()),
+        npp: measured.npp_time,
+        remark: match measured.output_size.filter(|&size| size != measured.size) {
+            Some(output) => format!("{} {} to {output}", measured.size, workload.color),
+            None => format!("{} {}", measured.size, workload.color),
+        },
+        details: json!({
+            "size": [measured.size.width, measured.size.height],
+            "output_size": measured.output_size.map(|size| [size.width, size.height]),
+            "bytes": measured.bytes(),
+        }),
+    };
+    Ok((workloads.iter().zip(measurements).map(row).collect(), Some(floor)))
+}
+
+fn to_json(row: &Row, device: Device) -> Value {
+    let common = json!({
+        "workload": row.workload,
+        "device": device.to_string(),
+        "microseconds": row.time,
+        "floor_microseconds": row.floor,
+        "npp_microseconds": row.npp,
+    });
+    let fields = [&common, &row.details].into_iter().filter_map(Value::as_object).flatten();
+    fields.map(|(name, value)| (name.clone(), value.clone())).collect::<Map<_, _>>().into()
+}

@@ -1,0 +1,182 @@
+//! The rotating inputs and outputs of a workload, and what was measured on them.
+
+use lumat::{
+    Color, Device, Image, ImageView, ImageViewMut, Layout, Pipeline, PixelFormat, Rect, Result,
+    SampleType, Size, Stream, Tensor, copy_into, interop,
+};
+
+use super::Setup;
+use super::timing::{SETS, per_call};
+use super::workloads::Workload;
+use crate::console;
+
+/// Times are in microseconds, and bytes are the fewest that the job needs.
+#[derive(Default)]
+pub(super) struct Measurement {
+    pub(super) size: Size,
+    pub(super) output_size: Option<Size>,
+    pub(super) time: f64,
+    pub(super) npp_time: Option<f64>,
+    bytes_read: usize,
+    bytes_written: usize,
+}
+
+impl Measurement {
+    pub(super) fn bytes(&self) -> usize {
+        self.bytes_read + self.bytes_written
+    }
+}
+
+/// An image, and the part of it that is used.
+struct Frame(Image, Rect);
+
+impl Frame {
+    fn view(&self) -> Result<ImageView<'_>> {
+        self.0.crop(self.1)
+    }
+
+    fn view_mut(&mut self) -> Result<ImageViewMut<'_>> {
+        self.0.crop_mut(self.1)
+    }
+}
+
+impl Setup {
+    /// The picture at `size` in `color`, on the host.
+    pub(super) fn input(&self, size: Size, color: Color) -> Result<Image> {
+        let text = format!("resize size={size} method=cubic | color to={color}");
+        Pipeline::parse(&text)?.run(&self.picture)
+    }
+
+    fn adjusted(&self, size: Size) -> Size {
+        if self.is_odd { Size::new(size.width.saturating_sub(1) | 1, size.height) } else { size }
+    }
+
+    fn frames(&self, size: Size, format: PixelFormat) -> Result<Vec<Frame>> {
+        let Size { width, height } = size;
+        let (margin, left) = match (self.is_odd, format.color().is_subsampled()) {
+            (false, _) => (0, 0),
+            (true, false) => (2, 1),
+            // A view cannot split a chroma pair.
+            (true, true) => (2, 2),
+        };
+        let image = || Image::empty((width.saturating_add(margin), height), format, self.device);
+        (0..SETS).map(|_| Ok(Frame(image()?, Rect::new(left, 0, width, height)))).collect()
+    }
+}
+
+pub(super) struct Rig<'a> {
+    setup: &'a Setup,
+    name: &'static str,
+    inputs: Vec<Frame>,
+    outputs: Vec<Frame>,
+    pub(super) measurement: Measurement,
+}
+
+impl<'a> Rig<'a> {
+    pub(super) fn new(setup: &'a Setup, workload: &Workload) -> Result<Self> {
+        let size = setup.adjusted(setup.size.unwrap_or(workload.size));
+        let input = setup.input(size, workload.color)?.to(setup.device)?;
+        let mut inputs = setup.frames(size, input.format())?;
+        inputs.iter_mut().try_for_each(|frame| copy_into(&input, frame.view_mut()?))?;
+        let measurement =
+            Measurement { size, bytes_read: input.byte_count(), ..Default::default() };
+        Ok(Self { setup, name: workload.name, inputs, outputs: Vec::new(), measurement })
+    }
+
+    pub(super) fn device(&self) -> Device {
+        self.setup.device
+    }
+
+    /// The size of the inputs.
+    pub(super) fn size(&self) -> Size {
+        self.measurement.size
+    }
+
+    /// The size of the inputs times `factor`.
+    pub(super) fn scaled(&self, factor: f64) -> Size {
+        let side = |side: usize| ((side as f64 * factor).round() as usize).max(1);
+        self.setup.adjusted(Size::new(side(self.size().width), side(self.size().height)))
+    }
+
+    /// Says that the job needs no more than this many rows of an input.
+    pub(super) fn reads_rows(&mut self, rows: usize) {
+        let row_bytes = self.measurement.bytes_read / self.size().height;
+        self.measurement.bytes_read = row_bytes * rows.min(self.size().height);
+    }
+
+    /// Times a call that fills an image of `size` and `format`.
+    pub(super) fn time(
+        &mut self,
+        size: Size,
+        format: PixelFormat,
+        mut call: impl FnMut(ImageView<'_>, ImageViewMut<'_>) -> Result<()>,
+    ) -> Result<()> {
+        self.outputs = self.setup.frames(size, format)?;
+        self.measurement.output_size = Some(size);
+        self.measurement.bytes_written = self.outputs[0].view()?.byte_count();
+        self.measurement.time =
+            self.rotate(&mut |input, output| output.map_or(Ok(()), |output| call(input, output)))?;
+        Ok(())
+    }
+
+    /// Times a call that fills an f32 tensor with `channels` planes of `size`.
+    pub(super) fn time_tensor(
+        &mut self,
+        size: Size,
+        channels: usize,
+        mut call: impl FnMut(ImageView<'_>, &mut Tensor) -> Result<()>,
+    ) -> Result<()> {
+        let shape = [1, channels, size.height, size.width];
+        let tensor = |_| Tensor::empty(shape, SampleType::F32, self.device());
+        let mut tensors = (0..SETS).map(tensor).collect::<Result<Vec<_>>>()?;
+        self.measurement.output_size = Some(size);
+        self.measurement.bytes_written = tensors[0].view().byte_count();
+        let inputs = self.inputs.iter().map(Frame::view).collect::<Result<Vec<_>>>()?;
+        let time = per_call(self.device(), &mut |set| call(inputs[set], &mut tensors[set]))?;
+        self.measurement.time = time;
+        Ok(())
+    }
+
+    /// Times a call whose results are too small to count.
+    pub(super) fn time_reading<R>(
+        &mut self,
+        mut call: impl FnMut(ImageView<'_>) -> Result<R>,
+    ) -> Result<()> {
+        self.measurement.time = self.rotate(&mut |input, _| call(input).map(drop))?;
+        Ok(())
+    }
+
+    /// Times NPP on the same inputs and outputs, where it is installed. Without outputs, it gets
+    /// the input twice. NPP's refusal of a size is noted, and is no failure.
+    pub(super) fn time_npp<Call>(
+        &mut self,
+        prepare: impl FnOnce(&Self) -> Result<Call>,
+    ) -> Result<()>
+    where
+        Call: FnMut(&Stream, &Layout, &Layout) -> Result<()>,
+    {
+        if !self.setup.uses_npp {
+            return Ok(());
+        }
+        let time = prepare(self).and_then(|mut call| {
+            self.rotate(&mut |input, output| match output {
+                Some(output) => interop([input], [output], |on, [from], [to]| call(on, &from, &to)),
+                None => interop([input], [], |on, [from], []| call(on, &from, &from)),
+            })
+        });
+        let note = |error: &_| console::note(format_args!("{}: no NPP time: {error}", self.name));
+        self.measurement.npp_time = time.inspect_err(note).ok();
+        self.device().synchronize()
+    }
+
+    fn rotate(&mut self, call: &mut SetCall<'_>) -> Result<f64> {
+        let inputs = self.inputs.iter().map(Frame::view).collect::<Result<Vec<_>>>()?;
+        let mut outputs =
+            self.outputs.iter_mut().map(Frame::view_mut).collect::<Result<Vec<_>>>()?;
+        per_call(self.setup.device, &mut |set| {
+            call(inputs[set], outputs.get_mut(set).map(ImageViewMut::view_mut))
+        })
+    }
+}
+
+type SetCall<'a> = dyn FnMut(ImageView<'_>, Option<ImageViewMut<'_>>) -> Result<()> + 'a;

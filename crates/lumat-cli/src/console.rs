@@ -1,0 +1,40 @@
+//! Standard output for results and standard error for the rest. Either may be a closed pipe, on
+//! which `println!` would panic.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use lumat::{Error, ErrorKind, Result};
+
+static IS_CLOSED: AtomicBool = AtomicBool::new(false);
+
+/// Prints a line of results. A reader that has left, as `head` does, is no failure.
+pub(crate) fn print(line: impl Display) -> Result<()> {
+    match writeln!(io::stdout(), "{line}") {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => IS_CLOSED.store(true, Relaxed),
+        outcome => outcome.map_err(|error| io_error("standard output", &error))?,
+    }
+    Ok(())
+}
+
+pub(crate) fn print_json(value: impl Into<serde_json::Value>) -> Result<()> {
+    print(format_args!("{:#}", value.into()))
+}
+
+/// Whether [`print`] has found that nobody reads the results.
+pub(crate) fn is_closed() -> bool {
+    IS_CLOSED.load(Relaxed)
+}
+
+pub(crate) fn note(line: impl Display) {
+    drop(writeln!(io::stderr(), "{line}"));
+}
+
+pub(crate) fn error(error: &Error) {
+    note(format_args!("error: {error}"));
+}
+
+pub(crate) fn io_error(subject: impl Display, error: &io::Error) -> Error {
+    Error::new(ErrorKind::Io, format!("{subject}: {error}"))
+}

@@ -1,0 +1,48 @@
+//! The `lumat` command as a library, so that other front ends can offer it too.
+
+mod bench;
+mod console;
+mod device;
+mod info;
+mod ops;
+mod picture;
+mod run;
+
+use std::ffi::OsString;
+
+use clap::Parser;
+
+/// GPU computer vision, with the same pixels on the CPU.
+#[derive(Parser)]
+#[command(name = "lumat", version)]
+#[command(after_help = "Try: lumat run @sample -o mask.png 'gray | threshold value=200'")]
+enum Command {
+    /// Run a pipeline on a picture, or on a folder of them.
+    Run(run::Arguments),
+    /// List the operations, or describe one.
+    Ops(ops::Arguments),
+    /// Show the devices and libraries that were found, and what is missing.
+    Info,
+    /// Time operations beside the least time that their bytes take to move.
+    Bench(bench::Arguments),
+    /// Draw the sample picture.
+    Sample(picture::Arguments),
+}
+
+/// Runs the command in `arguments`, the first of which is the program's name.
+///
+/// Gives the exit status: 0 for success, 1 if anything failed, and 2 for wrong usage.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let outcome = match Command::try_parse_from(arguments) {
+        Ok(Command::Run(arguments)) => run::main(&arguments),
+        Ok(Command::Ops(arguments)) => ops::main(&arguments),
+        Ok(Command::Info) => info::main(),
+        Ok(Command::Bench(arguments)) => bench::main(&arguments),
+        Ok(Command::Sample(arguments)) => picture::main(&arguments),
+        Err(usage) => {
+            drop(usage.print());
+            return usage.exit_code() as u8;
+        }
+    };
+    u8::from(outcome.inspect_err(console::error).is_err())
+}

@@ -1,0 +1,104 @@
+//! Finding the pictures in a folder and the folders below it.
+
+use std::collections::{HashSet, VecDeque};
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use lumat::{Error, FileFormat};
+
+use crate::console::{self, io_error};
+
+/// A picture, or a folder that could not be listed.
+pub(super) struct Found {
+    /// The path from the top folder.
+    pub(super) relative: PathBuf,
+    pub(super) error: Option<Error>,
+}
+
+/// The pictures under `top` in order of name, apart from hidden ones and those under `output`.
+pub(super) fn pictures(top: &Path, output: Option<&Path>) -> Vec<Found> {
+    let output = output.and_then(|folder| folder.canonicalize().ok());
+    let mut search = Search { top: top.into(), output, ..Search::default() };
+    search.folders.push_back(PathBuf::new());
+    while let Some(folder) = search.folders.pop_front() {
+        if let Err(error) = search.list(&folder) {
+            let error = Some(io_error(top.join(&folder).display(), &error));
+            search.found.push(Found { relative: folder, error });
+        }
+    }
+    if let Some(example) = search.others.iter().min() {
+        let (count, example) = (search.others.len(), example.display());
+        console::note(format_args!(
+            "skipping {count} file(s) without a picture's extension, as {example}"
+        ));
+    }
+    search.found.sort_by_cached_key(|found| (name_order(&found.relative), found.relative.clone()));
+    search.found
+}
+
+#[derive(Default)]
+struct Search {
+    top: PathBuf,
+    output: Option<PathBuf>,
+    /// Links wait at the back, so that a folder with two names is read under its own.
+    folders: VecDeque<PathBuf>,
+    visited: HashSet<PathBuf>,
+    found: Vec<Found>,
+    others: Vec<PathBuf>,
+}
+
+impl Search {
+    fn list(&mut self, folder: &Path) -> io::Result<()> {
+        let path = self.top.join(folder);
+        let real = path.canonicalize()?;
+        if let Some(reason) = self.reason_to_skip(folder, &real)? {
+            console::note(format_args!("skipping {}, which {reason}", path.display()));
+            return Ok(());
+        }
+        self.visited.insert(real);
+        let mut entries = fs::read_dir(&path)?.collect::<io::Result<Vec<_>>>()?;
+        entries.retain(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+        entries.sort_by_key(fs::DirEntry::file_name);
+        for entry in entries {
+            let (relative, kind) = (folder.join(entry.file_name()), entry.file_type()?);
+            if kind.is_dir() {
+                self.folders.push_front(relative);
+            } else if kind.is_symlink() && entry.path().is_dir() {
+                self.folders.push_back(relative);
+            } else if FileFormat::from_path(&relative).is_ok() {
+                self.found.push(Found { relative, error: None });
+            } else {
+                self.others.push(entry.path());
+            }
+        }
+        Ok(())
+    }
+
+    fn reason_to_skip(&self, folder: &Path, real: &Path) -> io::Result<Option<&'static str>> {
+        let Some(parent) = folder.parent() else { return Ok(None) };
+        let holds = |path: &Path| path.canonicalize().map(|path| path.starts_with(real));
+        Ok(if holds(&self.top)? || holds(&self.top.join(parent))? {
+            Some("links to a folder that holds it")
+        } else if self.visited.contains(real) {
+            Some("has been read under another name")
+        } else {
+            (self.output.as_deref() == Some(real)).then_some("is the output folder")
+        })
+    }
+}
+
+/// A key that orders numbers in names by value, so that frame2 comes before frame10.
+fn name_order(path: &Path) -> Vec<Vec<u8>> {
+    let key = |name: &[u8]| {
+        let mut key = Vec::new();
+        for run in name.chunk_by(|left, right| left.is_ascii_digit() == right.is_ascii_digit()) {
+            let zeros = run.iter().take_while(|&&byte| byte == b'0').count();
+            if run[0].is_ascii_digit() {
+                key.extend([b'0', u8::try_from(run.len() - zeros).unwrap_or(u8::MAX)]);
+            }
+            key.extend(&run[zeros..]);
+        }
+        key
+    };
+    path.iter().map(|name| key(name.as_encoded_bytes())).collect()
+}
