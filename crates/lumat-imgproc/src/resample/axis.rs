@@ -51,9 +51,9 @@ impl Axis {
 
     pub(super) fn new(mapping: Mapping) -> Self {
         let (mut weights, mut windows) = (Vec::new(), Vec::with_capacity(mapping.count));
-        for index in 0..mapping.count {
+        for (index, centre) in mapping.centres().enumerate() {
             let offset = weights.len();
-            windows.push((mapping.window(index, &mut weights), offset..weights.len()));
+            windows.push((mapping.window(index, centre, &mut weights), offset..weights.len()));
         }
         let longest = windows.iter().map(|(_, range)| range.len()).max().unwrap_or(1);
         // Few lengths mean few kernels, and SIMD takes taps in pairs.

@@ -82,11 +82,21 @@ impl Mapping {
         }
     }
 
+    /// The centre of each output pixel in the source.
+    pub(super) fn centres(self) -> impl Iterator<Item = f64> {
+        // Pillow's nearest method steps by addition, whose rounding decides ties.
+        let steps = self.filter == Filter::Antialiased(Interpolation::Nearest);
+        let centre = move |index: usize| ((index + self.skipped) as f64 + 0.5) * self.scale;
+        (0..self.count).scan(0.0, move |last, index| {
+            *last = if steps && index > 0 { *last + self.scale } else { centre(index) };
+            Some(*last)
+        })
+    }
+
     /// Adds the weights of output `begin + index` to `weights`, and gives the place of the first in
     /// `0..length`. Taps outside the source are folded onto its edge.
-    pub(super) fn window(&self, index: usize, weights: &mut Vec<f64>) -> usize {
+    pub(super) fn window(&self, index: usize, centre: f64, weights: &mut Vec<f64>) -> usize {
         let (output, scale) = ((index + self.skipped) as f64, self.scale);
-        let centre = (output + 0.5) * scale;
         let (before, last) = ((centre - 0.5).floor(), self.length as f64 - 1.0);
         let mut taps = |from: f64, to: f64, weight: &dyn Fn(f64) -> f64| {
             let (start, offset) = (from.clamp(0.0, last) as usize, weights.len());

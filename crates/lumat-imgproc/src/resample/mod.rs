@@ -54,7 +54,8 @@ struct Resampler {
     /// Those of the first item, once they are needed.
     axes: OnceLock<[Arc<Axis>; 2]>,
     arithmetic: Arithmetic,
-    /// The range of whole numbers to round to between the passes, as Pillow does.
+    /// The range of whole numbers that Pillow holds between the passes. Fixed point clips to it
+    /// but keeps its fraction, which stays within one level where a second rounding might not.
     rounding: Option<[i32; 2]>,
     format: PixelFormat,
     size: Size,

@@ -124,14 +124,14 @@ LUMAT_INLINE u32 two_pairs(const LoadedRun<Pixel<u8, C>, TAPS>& run, int tap, in
 
 template <int LOW, int HIGH, class Taps, int TAPS>
 LUMAT_INLINE auto across(const Taps& run, const Window<u8, TAPS>& window) {
-    constexpr int DROPPED = HIGH == 0 ? WEIGHT_BITS - BETWEEN_BITS : WEIGHT_BITS;
+    constexpr int DROPPED = WEIGHT_BITS - BETWEEN_BITS;
     return each_channel<Pixel<int, sizeof(run[0])>>([&](int c) {
         int sum = 1 << (DROPPED - 1);
 #pragma unroll
         for (int tap = 0; tap < TAPS; tap += 2) {
             sum = add_two_products(window.words[tap / 2], two_pairs(run, tap, c & ~1), c % 2, sum);
         }
-        return HIGH == 0 ? sum >> DROPPED : saturate<u8>(sum >> DROPPED) << BETWEEN_BITS;
+        return HIGH == 0 ? sum >> DROPPED : clamp_from_zero(sum >> DROPPED, HIGH << BETWEEN_BITS);
     });
 }
 

@@ -3,11 +3,13 @@
 use bytemuck::{cast_slice, cast_slice_mut};
 use fearless_simd::prelude::*;
 use fearless_simd::{i16x16, i32x8, u8x16, u8x32, u32x8};
-use lumat_core::cpu::multiply_add_pairs;
 use lumat_core::with_simd;
 
 use crate::resample::axis::Axis;
 use crate::resample::{BETWEEN_BITS, WEIGHT_BITS};
+
+const DROPPED_ACROSS: u32 = WEIGHT_BITS - BETWEEN_BITS;
+const DROPPED_DOWN: u32 = WEIGHT_BITS + BETWEEN_BITS;
 
 /// Up to four output samples form a group, whose taps come from one load for each pair of them.
 const LOAD_BYTES: usize = 16;
@@ -74,19 +76,18 @@ impl Shuffles {
     }
 }
 
-pub(super) fn across(axis: &Axis, channels: usize, rounds: bool, row: &[u8], output: &mut [u8]) {
+pub(super) fn across(axis: &Axis, channels: usize, clips: bool, row: &[u8], output: &mut [u8]) {
     let (shuffles, output) = (axis.shuffles(channels), cast_slice_mut::<u8, i16>(output));
-    let dropped = if rounds { WEIGHT_BITS } else { WEIGHT_BITS - BETWEEN_BITS };
     with_simd!(simd => match axis.taps / 2 {
-        1 => across_in_steps::<_, 1>(simd, shuffles, channels, dropped, row, output),
-        2 => across_in_steps::<_, 2>(simd, shuffles, channels, dropped, row, output),
-        3 => across_in_steps::<_, 3>(simd, shuffles, channels, dropped, row, output),
-        _ => across_in_steps::<_, 4>(simd, shuffles, channels, dropped, row, output),
+        1 => across_in_steps::<_, 1>(simd, shuffles, channels, row, output),
+        2 => across_in_steps::<_, 2>(simd, shuffles, channels, row, output),
+        3 => across_in_steps::<_, 3>(simd, shuffles, channels, row, output),
+        _ => across_in_steps::<_, 4>(simd, shuffles, channels, row, output),
     });
     let last = axis.mapping.first + axis.mapping.length - 1;
     for x in shuffles.offsets.len() * STEP * shuffles.samples / channels..axis.mapping.count {
         let (start, weights) = axis.fixed_window(x);
-        let mut sums = [1 << (dropped - 1); 4];
+        let mut sums = [1 << (DROPPED_ACROSS - 1); 4];
         for (index, &weight) in cast_slice::<i32, i16>(weights).iter().enumerate() {
             let pixel = &row[(start + index).min(last) * channels..][..channels];
             sums.iter_mut()
@@ -94,10 +95,13 @@ pub(super) fn across(axis: &Axis, channels: usize, rounds: bool, row: &[u8], out
                 .for_each(|(sum, &tap)| *sum += i32::from(weight) * i32::from(tap));
         }
         let pixel = &mut output[x * channels..][..channels];
-        pixel.iter_mut().zip(sums).for_each(|(sample, sum)| *sample = (sum >> dropped) as i16);
+        pixel
+            .iter_mut()
+            .zip(sums)
+            .for_each(|(sample, sum)| *sample = (sum >> DROPPED_ACROSS) as i16);
     }
-    if rounds {
-        with_simd!(_ => output.iter_mut().for_each(|value| *value = (*value).clamp(0, 255) << BETWEEN_BITS));
+    if clips {
+        with_simd!(_ => output.iter_mut().for_each(|value| *value = (*value).clamp(0, 255 << BETWEEN_BITS)));
     }
 }
 
@@ -106,7 +110,6 @@ fn across_in_steps<S: Simd, const PAIRS: usize>(
     simd: S,
     shuffles: &Shuffles,
     channels: usize,
-    dropped: u32,
     row: &[u8],
     output: &mut [i16],
 ) {
@@ -114,7 +117,7 @@ fn across_in_steps<S: Simd, const PAIRS: usize>(
     let (stride, row) = (2 * channels, &row[..*row_bytes]);
     let steps = offsets.iter().zip(places).zip(weights.as_chunks::<PAIRS>().0);
     for (step, ((offsets, places), weights)) in steps.enumerate() {
-        let mut sums = [i32x8::splat(simd, 1 << (dropped - 1)); 2];
+        let mut sums = [i32x8::splat(simd, 1 << (DROPPED_ACROSS - 1)); 2];
         for (half, sum) in sums.iter_mut().enumerate() {
             let places = u8x32::from_slice(simd, &places[32 * half..][..32]);
             for (pair, weights) in weights.iter().enumerate() {
@@ -128,10 +131,10 @@ fn across_in_steps<S: Simd, const PAIRS: usize>(
                     u8x16::load_array_ref(simd, first).combine(u8x16::load_array_ref(simd, second));
                 let taps = bytes.swizzle_dyn_within_blocks(places).bitcast::<i16x16<S>>() & 0xff;
                 let weights = i32x8::from_slice(simd, &weights[8 * half..][..8]);
-                *sum += multiply_add_pairs(simd, taps, weights.bitcast());
+                *sum += taps.pairwise_dot_product(weights.bitcast::<i16x16<S>>());
             }
         }
-        let results = (sums[0] >> dropped).saturating_narrow(sums[1] >> dropped);
+        let results = (sums[0] >> DROPPED_ACROSS).saturating_narrow(sums[1] >> DROPPED_ACROSS);
         let target = &mut output[step * STEP * samples..][..STEP * GROUP];
         if *samples == GROUP {
             results.store_slice(target);
@@ -159,7 +162,6 @@ fn down_in_blocks<S: Simd, const PAIRS: usize>(
     weights: &[i32],
     output: &mut [u8],
 ) {
-    const DROPPED: u32 = WEIGHT_BITS + BETWEEN_BITS;
     let blocks = output.len().div_ceil(32);
     let words = |row: usize| &cast_slice::<u8, u32>(rows[row]).as_chunks::<16>().0[..blocks];
     let pairs: [_; PAIRS] =
@@ -168,21 +170,19 @@ fn down_in_blocks<S: Simd, const PAIRS: usize>(
         let mut halves = [i16x16::splat(simd, 0); 2];
         for (half, result) in halves.iter_mut().enumerate() {
             // Even and odd samples are summed apart, which pairs two rows without a shuffle.
-            let mut even = i32x8::splat(simd, 1 << (DROPPED - 1));
+            let mut even = i32x8::splat(simd, 1 << (DROPPED_DOWN - 1));
             let mut odd = even;
             for (upper, lower, weights) in pairs {
                 let upper = u32x8::from_slice(simd, &upper[index][8 * half..][..8]);
                 let lower = u32x8::from_slice(simd, &lower[index][8 * half..][..8]);
-                let weights = i32x8::splat(simd, weights).bitcast();
-                even +=
-                    multiply_add_pairs(simd, ((upper & 0xffff) | (lower << 16)).bitcast(), weights);
-                odd += multiply_add_pairs(
-                    simd,
-                    ((upper >> 16) | (lower & 0xffff_0000)).bitcast(),
-                    weights,
-                );
+                let weights: i16x16<S> = i32x8::splat(simd, weights).bitcast();
+                let evens: i16x16<S> = ((upper & 0xffff) | (lower << 16)).bitcast();
+                let odds: i16x16<S> = ((upper >> 16) | (lower & 0xffff_0000)).bitcast();
+                even += evens.pairwise_dot_product(weights);
+                odd += odds.pairwise_dot_product(weights);
             }
-            let joined = ((even >> DROPPED) & 0xffff) | ((odd >> (DROPPED - 16)) & !0xffff);
+            let joined =
+                ((even >> DROPPED_DOWN) & 0xffff) | ((odd >> (DROPPED_DOWN - 16)) & !0xffff);
             *result = joined.bitcast::<i16x16<S>>().max(0).min(255);
         }
         let bytes = halves[0].cast_unsigned().relaxed_narrow(halves[1].cast_unsigned());
