@@ -105,6 +105,28 @@ impl<'a> Chain<'a> {
         self.push_boxed(Box::new(stage), output, operands)
     }
 
+    /// Adds a stage that may read all of `table`, an image of any size. Its address is the CUDA
+    /// functor's first field, and its bytes are the row function's operand.
+    pub fn push_with_table(
+        &mut self,
+        stage: impl Stage + 'static,
+        output: PixelFormat,
+        table: ImageView<'a>,
+    ) -> Result<()> {
+        refuse_subsampled(table.format())?;
+        let device = self.device();
+        ensure!(
+            table.device() == device,
+            "the table, {}, is not on {device}; copy it there",
+            *table
+        );
+        ensure!(table.is_continuous(), "the table has gaps between its rows; give a copy of it");
+        self.push(stage, output, &[])?;
+        let last = self.links.len() - 1;
+        self.links[last].table = Some(table);
+        Ok(())
+    }
+
     fn push_boxed(
         &mut self,
         stage: Box<dyn Stage>,
@@ -130,7 +152,8 @@ impl<'a> Chain<'a> {
         if self.links.len() >= MAX_STAGES {
             self.flush()?;
         }
-        self.links.push(Link { stage, operands: operands.to_vec(), input: self.format, output });
+        let operands = operands.to_vec();
+        self.links.push(Link { stage, operands, table: None, input: self.format, output });
         self.format = output;
         Ok(())
     }

@@ -18,6 +18,8 @@ thread_local! {
 pub(super) struct Link<'a> {
     pub(super) stage: Box<dyn Stage>,
     pub(super) operands: Vec<Input<'a>>,
+    /// A continuous image that the stage reads anywhere.
+    pub(super) table: Option<ImageView<'a>>,
     pub(super) input: PixelFormat,
     pub(super) output: PixelFormat,
 }
@@ -68,7 +70,7 @@ impl<'a> Pass<'a> {
         if let Some(architecture) = gpu::rehearsed_architecture() {
             cuda::rehearse(self, architecture)?;
         }
-        self.reads().try_for_each(|image| image.wait_on_host(Access::Read))?;
+        self.reads().chain(self.tables()).try_for_each(|image| image.wait_on_host(Access::Read))?;
         self.store.images().iter().try_for_each(|image| image.wait_on_host(Access::Write))?;
         // SAFETY: the chain checked every size and format, the host may now access the images, and
         // they are borrowed as `Store` and `Pixels` say.
@@ -76,7 +78,11 @@ impl<'a> Pass<'a> {
         Ok(())
     }
 
-    /// The images that are read, sources first.
+    pub(super) fn tables(&self) -> impl Iterator<Item = ImageView<'a>> {
+        self.on_taps.iter().chain(self.after).filter_map(|link| link.table)
+    }
+
+    /// The images that are read pixel by pixel, sources first.
     pub(super) fn reads(&self) -> impl Iterator<Item = ImageView<'a>> {
         let operands = self.after.iter().flat_map(|link| &link.operands).map(|input| &input.pixels);
         self.sources.iter().chain(operands).filter_map(Pixels::image)

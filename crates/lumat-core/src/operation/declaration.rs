@@ -26,8 +26,9 @@ pub struct Declaration {
     pub runs_user_code: bool,
     /// Calls that between them reach every form of its kernels, as `"rgb u8: value=200"`: the
     /// input's colour (or channel count) and sample type, then settings. `@same` is an image like
-    /// the input, and `@gray.f32` one of that format. Tests compile them and compare them across
-    /// devices: exactly, unless a tolerance follows the type, as in `"gray f32 ~1e-6"`.
+    /// the input, `@gray.f32` one of that format, and `@gray.f32.256x1` one of that size too. Tests
+    /// compile them and compare them across devices: exactly, unless a tolerance follows the type,
+    /// as in `"gray f32 ~1e-6"`.
     pub samples: &'static [&'static str],
     /// Checks the settings and makes the step.
     pub build: fn(&[Setting<'_>]) -> Result<Step>,

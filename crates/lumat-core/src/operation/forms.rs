@@ -1,5 +1,9 @@
 //! The allocating, `_into` and `_in_place` forms of an operation on the pixel engine.
 
+use std::ops::Deref;
+
+use smallvec::SmallVec;
+
 use super::ChainOperation;
 use crate::engine::Chain;
 use crate::{Image, ImageView, Operand, Result, Target};
@@ -12,6 +16,13 @@ fn chain<'a>(
     let mut chain = Chain::new(image);
     operation.extend(&mut chain, operands)?;
     Ok(chain)
+}
+
+/// The operands that were given.
+pub fn present<'a, const COUNT: usize>(
+    operands: [Option<Operand<'a>>; COUNT],
+) -> impl Deref<Target = [Operand<'a>]> {
+    operands.into_iter().flatten().collect::<SmallVec<[_; 3]>>()
 }
 
 /// Runs `operation` into a new image.
@@ -58,7 +69,8 @@ pub fn in_place<'a>(
 /// }
 /// ```
 ///
-/// Further inputs are `Operand` or `Image`. Leave the last name out if there is no in-place form.
+/// Further inputs are `Operand`, `Image` or, last, `OptionalImage`. Leave the last name out if
+/// there is no in-place form.
 #[macro_export]
 macro_rules! chain_operation {
     (
@@ -78,7 +90,7 @@ macro_rules! chain_operation {
             $($operand: impl Into<$crate::chain_operation!(@type $kind 'a)>,)*
             options: &$options,
         ) -> $crate::Result<$crate::Image> {
-            let operands = [$($crate::Operand::from($operand.into())),*];
+            let operands = $crate::operation::present([$($crate::chain_operation!(@operand $kind $operand)),*]);
             $crate::operation::allocating(stringify!($name), options, image.into(), &operands)
         }
 
@@ -89,7 +101,7 @@ macro_rules! chain_operation {
             target: impl Into<$crate::Target<'a>>,
             options: &$options,
         ) -> $crate::Result<()> {
-            let operands = [$($crate::Operand::from($operand.into())),*];
+            let operands = $crate::operation::present([$($crate::chain_operation!(@operand $kind $operand)),*]);
             $crate::operation::into(stringify!($name), options, image.into(), &operands, target.into())
         }
 
@@ -102,7 +114,7 @@ macro_rules! chain_operation {
                     name: stringify!($name),
                     doc: concat!($($doc, "\n"),+),
                     options: <Self as Options>::INFO,
-                    operands: &[$(Port::new(stringify!($operand), PortKind::$kind)),*],
+                    operands: &[$($crate::chain_operation!(@port $kind $operand)),*],
                     outputs: &[Port::new("image", PortKind::Image)],
                     remembers_frames: false,
                     runs_user_code: false,
@@ -114,6 +126,11 @@ macro_rules! chain_operation {
     };
     (@type Operand $lifetime:lifetime) => { $crate::Operand<$lifetime> };
     (@type Image $lifetime:lifetime) => { $crate::ImageView<$lifetime> };
+    (@type OptionalImage $lifetime:lifetime) => { Option<$crate::ImageView<$lifetime>> };
+    (@operand OptionalImage $operand:ident) => { $operand.into().map($crate::Operand::Image) };
+    (@operand $kind:ident $operand:ident) => { Some($crate::Operand::from($operand.into())) };
+    (@port OptionalImage $operand:ident) => { Port::optional(stringify!($operand), PortKind::Image) };
+    (@port $kind:ident $operand:ident) => { Port::new(stringify!($operand), PortKind::$kind) };
     (@in_place $name:ident $options:ident [$($operand:ident $kind:ident)*]) => {};
     (@in_place $name:ident $options:ident [$($operand:ident $kind:ident)*] $in_place:ident) => {
         #[doc = concat!("[`", stringify!($name), "()`], written over its input.")]
@@ -122,7 +139,7 @@ macro_rules! chain_operation {
             $($operand: impl Into<$crate::chain_operation!(@type $kind 'a)>,)*
             options: &$options,
         ) -> $crate::Result<()> {
-            let operands = [$($crate::Operand::from($operand.into())),*];
+            let operands = $crate::operation::present([$($crate::chain_operation!(@operand $kind $operand)),*]);
             $crate::operation::in_place(stringify!($name), options, image.into(), &operands)
         }
     };

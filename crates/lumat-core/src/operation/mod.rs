@@ -9,7 +9,7 @@ mod plain;
 pub use declaration::{
     ChainOperation, Declaration, Operation, Port, PortKind, Setting, Step, Value, doc_text,
 };
-pub use forms::{allocating, in_place, into};
+pub use forms::{allocating, in_place, into, present};
 pub use operand::Operand;
 pub use options::{
     OptionInfo, OptionKind, OptionValue, Options, option_name, parse_choice, parse_options,

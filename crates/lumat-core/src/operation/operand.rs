@@ -24,6 +24,12 @@ impl<'a> From<ImageView<'a>> for Operand<'a> {
     }
 }
 
+impl<'a> From<&'a Image> for Option<ImageView<'a>> {
+    fn from(image: &'a Image) -> Self {
+        Some(image.view())
+    }
+}
+
 impl<T: Into<PerChannel>> From<T> for Operand<'_> {
     fn from(value: T) -> Self {
         Self::Constant(value.into())

@@ -51,13 +51,14 @@ impl<'a> Call<'a> {
 
     /// The input, then each operand that is an image.
     fn images(&self, size: Size, random: &mut Random) -> Vec<Image> {
-        let operands =
-            self.operands.iter().filter_map(|text| text.strip_prefix('@')).map(|format| {
-                format
-                    .split_once('.')
-                    .map_or(self.format, |(color, sample)| format_of(color, sample))
-            });
-        [self.format].into_iter().chain(operands).map(|it| noise(size, it, random.bits())).collect()
+        let shape = |text: &str| match text.split('.').collect::<Vec<_>>()[..] {
+            [color, sample] => (size, format_of(color, sample)),
+            [color, sample, size] => (size.parse().unwrap(), format_of(color, sample)),
+            _ => (size, self.format),
+        };
+        let operands = self.operands.iter().filter_map(|text| text.strip_prefix('@')).map(shape);
+        let shapes = [(size, self.format)].into_iter().chain(operands);
+        shapes.map(|(size, format)| noise(size, format, random.bits())).collect()
     }
 
     /// Runs the call, a chained one into `target` if there is one, and gives its outputs as images.

@@ -31,7 +31,13 @@ fn span(image: &Layout, plane: usize, x: usize, y: usize, count: usize) -> (*mut
 ///
 /// # Safety
 /// As for [`Reader::new`], throughout `'a`.
-unsafe fn samples<'a>(image: &Layout, plane: usize, x: usize, y: usize, count: usize) -> &'a [u8] {
+pub(super) unsafe fn samples<'a>(
+    image: &Layout,
+    plane: usize,
+    x: usize,
+    y: usize,
+    count: usize,
+) -> &'a [u8] {
     let (start, length) = span(image, plane.min(image.color().planes() - 1), x, y, count);
     // SAFETY: the span lies in the image, which the caller vouches for.
     unsafe { slice::from_raw_parts(start.cast_const(), length) }

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::memory::Reader;
+use super::memory::{Reader, samples};
 use crate::PixelFormat;
 use crate::cpu::{BLOCK, Scratch};
 use crate::engine::Stage;
@@ -66,7 +66,7 @@ pub(super) struct Stages<'a> {
 
 impl<'a> Stages<'a> {
     /// # Safety
-    /// As for [`Reader::new`], for every operand.
+    /// As for [`Reader::new`], for every operand and table.
     pub(super) unsafe fn new(links: &'a [Link<'a>], input: PixelFormat) -> Self {
         let operands = links.iter().flat_map(|link| &link.operands).map(|operand| {
             let (from, to) = (operand.pixels.format().sample(), operand.seen.sample());
@@ -79,8 +79,9 @@ impl<'a> Stages<'a> {
             }
         });
         let input_bytes = input.pixel_bytes();
-        let widest =
-            links.iter().map(|link| link.output.pixel_bytes()).fold(input_bytes, usize::max);
+        let seen = links.iter().flat_map(|link| &link.operands).map(|operand| operand.seen);
+        let formats = links.iter().map(|link| link.output).chain(seen);
+        let widest = formats.map(PixelFormat::pixel_bytes).fold(input_bytes, usize::max);
         Self {
             links,
             operands: operands.collect(),
@@ -125,11 +126,15 @@ impl<'a> Stages<'a> {
         let [mut previous, mut next] = self.between.each_mut();
         let mut operands = self.operands.iter_mut();
         for (index, link) in self.links.iter().enumerate() {
-            let rows: SmallVec<[&[u8]; MAX_OPERANDS]> = operands
+            let mut rows: SmallVec<[&[u8]; MAX_OPERANDS]> = operands
                 .by_ref()
                 .take(link.operands.len())
                 .map(|it| it.read(x, y, count))
                 .collect();
+            // SAFETY: `new` vouched for the table, which is continuous.
+            let whole =
+                |table: crate::ImageView| unsafe { samples(&table, 0, 0, 0, table.size().area()) };
+            rows.extend(link.table.map(whole));
             let is_last = index + 1 == self.links.len();
             let to =
                 if is_last { &mut *output } else { next.bytes(count * link.output.pixel_bytes()) };

@@ -26,7 +26,7 @@ const MAX_ROW_BYTES: usize = 1 << 30;
 
 pub(super) fn launch(pass: &Pass<'_>) -> Result<()> {
     let mut work = Work::begin(pass.images().next().unwrap_or(pass.store.images()[0]))?;
-    pass.reads().try_for_each(|image| work.declare(image, Access::Read))?;
+    pass.reads().chain(pass.tables()).try_for_each(|image| work.declare(image, Access::Read))?;
     pass.store.images().iter().try_for_each(|&image| work.declare(image, Access::Write))?;
     let mut code = Code::new(Some(work));
     let tiles = describe(pass, &mut code)?;
@@ -106,6 +106,7 @@ fn stages<'a>(links: &'a [Link<'_>], code: &mut Code<'a>) -> Result<()> {
             load(&operand.pixels, code);
         }
         code.begin(Role::Stage, link.input, link.output);
+        link.table.iter().for_each(|table| code.field(table.address()));
         link.stage.cuda(code)?;
     }
     Ok(())
