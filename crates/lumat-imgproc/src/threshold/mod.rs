@@ -8,8 +8,9 @@ use lumat_core::gpu::Source;
 use lumat_core::operation::{ChainOperation, Declaration};
 use lumat_core::{
     Operand, Result, Sample, SampleType, chain_operation, choices, cpu, cuda_source, ensure,
-    with_sample_type,
 };
+
+use crate::elementwise::{native, stored, with_type};
 
 pub(crate) const DECLARATIONS: &[Declaration] = &[Threshold::DECLARATION];
 static SOURCE: Source = cuda_source!("threshold.cu");
@@ -54,21 +55,19 @@ chain_operation! {
 
 impl ChainOperation for Threshold {
     fn extend<'a>(&self, chain: &mut Chain<'a>, _: &[Operand<'a>]) -> Result<()> {
-        use SampleType::{F16, I8, I32};
         let sample = chain.format().sample();
         let value = self.value.unwrap_or(sample.full_scale() / 2.0);
         ensure!(!value.is_nan(), "value is NaN; give a number");
         let limit = if sample.is_float() { value } else { value.floor() };
-        let stored = |number| with_sample_type!(sample, T => T::from_f64(number).to_f64());
-        let max = stored(self.max.unwrap_or(sample.full_scale()));
+        let max = stored(self.max.unwrap_or(sample.full_scale()), sample);
         let (above, rest) = match self.mode {
             ThresholdMode::Binary => (Some(max), Some(0.0)),
             ThresholdMode::BinaryInverse => (Some(0.0), Some(max)),
-            ThresholdMode::Truncate => (Some(stored(limit)), None),
+            ThresholdMode::Truncate => (Some(stored(limit, sample)), None),
             ThresholdMode::ToZero => (None, Some(0.0)),
             ThresholdMode::ToZeroInverse => (Some(0.0), None),
         };
-        let work = if matches!(sample, I8 | I32 | F16) { sample.exact_float() } else { sample };
+        let work = native(sample);
         chain.convert(work)?;
         chain.push(Split { sample: work, limit, above, rest }, chain.format(), &[])?;
         chain.convert(sample)
@@ -110,12 +109,6 @@ impl Stage for Split {
     }
 
     fn run_row(&self, input: &[u8], _: &[&[u8]], output: &mut [u8]) {
-        match self.sample {
-            SampleType::U8 => self.row::<u8>(input, output),
-            SampleType::U16 => self.row::<u16>(input, output),
-            SampleType::I16 => self.row::<i16>(input, output),
-            SampleType::F32 => self.row::<f32>(input, output),
-            _ => self.row::<f64>(input, output),
-        }
+        with_type!(self.sample, T => self.row::<T>(input, output));
     }
 }
