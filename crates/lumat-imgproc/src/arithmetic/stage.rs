@@ -162,6 +162,10 @@ impl Stage for Arithmetic {
             Formula::Greatest => with_type!(self.work, T => {
                 cpu::zip(first, second, output, |a: T, b: T| if a < b { b } else { a })
             }),
+            Formula::Product if is_whole && scale == 1.0 => {
+                let product = |a: u8, b: u8| (u16::from(a) * u16::from(b)).min(255) as u8;
+                cpu::zip(first, second, output, product)
+            }
             Formula::Product => in_floats!(|a, b| a * scale * b, scale),
             Formula::Quotient | Formula::WholeQuotient => {
                 let is_guarded = formula == Formula::WholeQuotient;

@@ -1,6 +1,6 @@
 //! Elementary functions without branches, so that rows of them vectorise.
 //!
-//! `real.cuh` takes the same steps in the same order, which gives both devices the same bits. Each
+//! `real.cuh` rounds the same values in the same order, which gives both devices the same bits. Each
 //! function reduces its argument to a small range, and sums a Taylor series there.
 
 use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E, SQRT_2, TAU};
@@ -179,20 +179,24 @@ impl<F: Real> AngleUnit<F> {
     pub(crate) fn angle(self, x: F, y: F) -> F {
         let (zero, one) = (F::of(0.0), F::of(1.0));
         let Self { turn, per_radian, .. } = self;
-        let is_steep = y.abs() > x.abs();
-        let (small, large) = if is_steep { (x.abs(), y.abs()) } else { (y.abs(), x.abs()) };
+        // Choosing between a number and 0 is a mask, which is cheaper than a blend.
+        let only_if = |condition: bool, value: F| if condition { value } else { zero };
+        let (across, up) = (x.abs(), y.abs());
+        let is_steep = up > across;
+        let (small, large) =
+            (if across < up { across } else { up }, if is_steep { up } else { across });
         // Halving keeps the sum finite.
-        let scale = if large > one { F::of(0.5) } else { one };
+        let scale = one - only_if(large > one, F::of(0.5));
         let (small, large) = (small * scale, large * scale);
         // Past 22.5 degrees, the angle is measured from the diagonal.
         let is_far = small > large * F::of(SQRT_2 - 1.0);
-        let (rise, run) = if is_far { (small - large, small + large) } else { (small, large) };
-        let slope = rise / if run == zero { one } else { run };
+        let (rise, run) = (small - only_if(is_far, large), large + only_if(is_far, small));
+        let slope = rise / (run + only_if(run == zero, one));
         let angle = slope * series(-(slope * slope), [9, 20], inverse_odd) * per_radian;
-        let angle = if is_far { turn * F::of(0.125) + angle } else { angle };
-        let angle = if is_steep { turn * F::of(0.25) - angle } else { angle };
-        let angle = if x < zero { turn * F::of(0.5) - angle } else { angle };
-        if y < zero { turn - angle } else { angle }
+        let angle = only_if(is_far, turn * F::of(0.125)) + angle;
+        let angle = (only_if(is_steep, turn * F::of(0.25)) - angle).abs();
+        let angle = (only_if(x < zero, turn * F::of(0.5)) - angle).abs();
+        (only_if(y < zero, turn) - angle).abs()
     }
 
     /// The cosine and the sine.

@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use lumat_core::cpu::fearless_simd::prelude::*;
 use lumat_core::engine::{Code, Stage};
 use lumat_core::gpu::Source;
@@ -63,10 +64,10 @@ impl PickChannels {
             let size = self.output_bytes();
             let pixels = vector_bytes / self.input_bytes.into_iter().fold(size, usize::max);
             let mut indices = [[NOTHING; WIDEST]; 4];
-            for place in 0..pixels * size {
-                let (input, start) = self.origin(place % size / self.sample_bytes);
+            for (place, byte) in (0..size).cycle().take(pixels * size).enumerate() {
+                let (input, start) = self.origin(byte / self.sample_bytes);
                 let pixel_start = place / size * self.input_bytes[input];
-                indices[input][place] = (pixel_start + start + place % self.sample_bytes) as u8;
+                indices[input][place] = (pixel_start + start + byte % self.sample_bytes) as u8;
             }
             Patterns { pixels, indices }
         })
@@ -116,6 +117,20 @@ impl PickChannels {
     }
 }
 
+/// Joins `N` rows of one channel each.
+fn interleave<T: Pod, const N: usize>(rows: &[&[u8]], output: &mut [u8]) {
+    #[inline(always)]
+    fn row<T: Pod, const N: usize>(planes: [&[T]; N], pixels: &mut [[T; N]]) {
+        let planes = planes.map(|plane| &plane[..pixels.len()]);
+        for (x, pixel) in pixels.iter_mut().enumerate() {
+            *pixel = std::array::from_fn(|channel| planes[channel][x]);
+        }
+    }
+    let planes = std::array::from_fn(|channel| cast_slice(rows[channel]));
+    let pixels = cast_slice_mut(output);
+    with_simd!(_ => row::<T, N>(planes, pixels));
+}
+
 impl Stage for PickChannels {
     fn cuda<'a>(&'a self, code: &mut Code<'a>) -> Result<()> {
         code.functor(&SOURCE, "PickChannels", &self.order[..self.channels]);
@@ -125,12 +140,19 @@ impl Stage for PickChannels {
     fn run_row(&self, input: &[u8], operands: &[&[u8]], output: &mut [u8]) {
         let mut rows = [input; 4];
         rows[1..][..operands.len()].copy_from_slice(operands);
-        let done = with_simd!(simd => match operands.len() {
-            0 => self.vectors::<_, 1>(simd, &rows, output),
-            1 => self.vectors::<_, 2>(simd, &rows, output),
-            2 => self.vectors::<_, 3>(simd, &rows, output),
-            _ => self.vectors::<_, 4>(simd, &rows, output),
-        });
+        let is_planar = self.input_bytes.iter().all(|&bytes| bytes <= self.sample_bytes);
+        let done = match (self.sample_bytes, 1 + operands.len()) {
+            (1, 3) if is_planar => return interleave::<u8, 3>(&rows, output),
+            (1, 4) if is_planar => return interleave::<u8, 4>(&rows, output),
+            (4, 2) if is_planar => return interleave::<u32, 2>(&rows, output),
+            (4, 3) if is_planar => return interleave::<u32, 3>(&rows, output),
+            // A shuffle would yield too few samples to pay.
+            (4.., _) if self.channels == 1 => 0,
+            (_, 1) => with_simd!(simd => self.vectors::<_, 1>(simd, &rows, output)),
+            (_, 2) => with_simd!(simd => self.vectors::<_, 2>(simd, &rows, output)),
+            (_, 3) => with_simd!(simd => self.vectors::<_, 3>(simd, &rows, output)),
+            _ => with_simd!(simd => self.vectors::<_, 4>(simd, &rows, output)),
+        };
         match self.sample_bytes {
             1 => self.samples::<1>(done, &rows, output),
             2 => self.samples::<2>(done, &rows, output),
