@@ -55,11 +55,7 @@ pub fn entries() -> Vec<Entry> {
 
 /// The operation called `name`, in any letter case. The error suggests the nearest name.
 pub fn find(name: &str) -> Result<Entry> {
-    find_among(&entries(), name)
-}
-
-pub(crate) fn find_among(entries: &[Entry], name: &str) -> Result<Entry> {
-    let name = canonical(name);
+    let (name, entries) = (canonical(name), entries());
     entries.iter().copied().find(|entry| entry.name() == name).ok_or_else(|| {
         match nearest(&name, entries.iter().map(|entry| entry.name())) {
             Some(nearest) => invalid!("there is no operation `{name}`; did you mean `{nearest}`?"),

@@ -4,14 +4,16 @@
 //! one by one, or write a [`Pipeline`], which fuses them so that pixels cross memory once.
 //!
 //! ```
-//! use lumat::{Device, Pipeline};
+//! use lumat::{Device, Gray, Pipeline, Threshold};
 //!
 //! let device = if Device::CUDA.check().is_ok() { Device::CUDA } else { Device::Cpu };
 //! let picture = lumat::sample_picture((640, 360))?.to(device)?;
 //!
-//! let negative = lumat::invert(&picture, &lumat::Invert::default())?;
-//! let restored = Pipeline::parse("invert")?.run(&negative)?;
-//! assert_eq!(restored.to_vec::<u8>()?, picture.to_vec::<u8>()?);
+//! let gray = lumat::gray(&picture, &Gray::default())?;
+//! let mask = lumat::threshold(&gray, &Threshold::default().value(200))?;
+//!
+//! let fused = Pipeline::parse("gray | threshold value=200")?.run(&picture)?;
+//! assert_eq!(fused.to_vec::<u8>()?, mask.to_vec::<u8>()?);
 //! # Ok::<(), lumat::Error>(())
 //! ```
 

@@ -14,7 +14,7 @@ use lumat_core::operation::{Step, Value};
 use lumat_core::{Error, Image, ImageView, Operand, Result, Target, invalid};
 
 use self::plan::{Plan, PlannedStep, Source, at_step};
-use crate::catalogue::{self, Entry, canonical};
+use crate::catalogue::{Entry, canonical};
 
 /// Operations in a row, such as `resize size=3840x2160 | gray | threshold value=200`.
 ///
@@ -45,7 +45,7 @@ impl Pipeline {
 
     /// Reads a pipeline, and refuses steps that run the user's own CUDA.
     pub fn parse(text: &str) -> Result<Self> {
-        Self::build(text, &catalogue::entries(), false)
+        Self::build(text, false)
     }
 
     /// Like [`parse`](Self::parse), and allows steps that run the user's own CUDA.
@@ -54,11 +54,11 @@ impl Pipeline {
     /// On every image that the pipeline is run on, that code reads only its inputs and writes only
     /// its output.
     pub unsafe fn parse_with_user_code(text: &str) -> Result<Self> {
-        Self::build(text, &catalogue::entries(), true)
+        Self::build(text, true)
     }
 
-    fn build(text: &str, entries: &[Entry], allows_user_code: bool) -> Result<Self> {
-        let plan = Plan::new(text::parse(text)?, entries, allows_user_code)?;
+    fn build(text: &str, allows_user_code: bool) -> Result<Self> {
+        let plan = Plan::new(text::parse(text)?, allows_user_code)?;
         let bound = plan.input_names.iter().map(|_| None).collect();
         let results = plan.results.iter().map(|_| OnceCell::new()).collect();
         Ok(Self { plan, bound, results })

@@ -4,7 +4,7 @@ use lumat_core::operation::{Port, PortKind, Setting, Step};
 use lumat_core::{Error, PerChannel, Result, ensure, invalid};
 
 use super::text::Call;
-use crate::catalogue::{Entry, canonical, find_among, nearest};
+use crate::catalogue::{Entry, canonical, find, nearest};
 
 /// `@input` is the image that the pipeline is run on.
 const INPUT_NAME: &str = "input";
@@ -37,10 +37,10 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    pub(super) fn new(calls: Vec<Call>, entries: &[Entry], allows_user_code: bool) -> Result<Self> {
+    pub(super) fn new(calls: Vec<Call>, allows_user_code: bool) -> Result<Self> {
         let mut plan = Self::default();
         for (index, call) in calls.into_iter().enumerate() {
-            let entry = find_among(entries, &call.name).map_err(|error| at_step(index, error))?;
+            let entry = find(&call.name).map_err(|error| at_step(index, error))?;
             let step = plan.step(call, entry, allows_user_code);
             plan.steps.push(step.map_err(|error| at_step(index, error.context(entry.name())))?);
         }

@@ -1,8 +1,11 @@
-use lumat_core::testing::{Random, assert_same, count_passes, devices, noise};
+use lumat_core::testing::{
+    Random, assert_same, count_passes, devices, image_of, noise, rehearsing, values,
+};
 use lumat_core::{Device, PixelFormat};
 
 use super::text::{Call, parse};
 use super::*;
+use crate::{Gray, Resize, Threshold};
 
 fn refusal(text: &str) -> String {
     Pipeline::parse(text).unwrap_err().to_string()
@@ -60,6 +63,18 @@ fn mistakes_name_the_step_and_the_remedy() {
         ("invert by='2", "step 1: invert: by: the closing ' is missing"),
         ("invert invert", "step 1: invert: `invert` stands alone; write an option as name=value"),
         ("invert | by=2", "step 2: a step starts with an operation's name, not with `by=`"),
+        ("resize szie=2x2", "step 1: resize: there is no option `szie`; did you mean `size`?"),
+        ("resize size=2x2 SIZE=3x3", "step 1: resize: `size` is given twice; keep one"),
+        ("resize size=big", "step 1: resize: size: `big` is not a size"),
+        ("add", "step 1: add: `other` is missing; give it an image, as in other=@NAME or numbers"),
+        ("add other=a.png", "step 1: add: other: `a.png` is not a number"),
+        ("add other=@a.png", "step 1: add: other: `@a.png` is not a name"),
+        ("mean_stddev mask=1", "step 1: mean_stddev: mask: `1` is not an image's name"),
+        ("preprocess | add other=@tensor", "step 2: add: other: @tensor is not an image"),
+        (
+            "add other=@mean | mean_stddev",
+            "step 2: mean_stddev: it gives @mean, which is used before",
+        ),
     ] {
         assert!(refusal(text).starts_with(expected), "{}", refusal(text));
     }
@@ -95,4 +110,120 @@ fn run_into_fills_its_target_in_one_pass() {
     let mut pipeline = Pipeline::parse("invert | invert").unwrap();
     assert_eq!(count_passes(|| pipeline.run_into(&image, &mut target).unwrap()), 1);
     assert_same(&target, &image, "inverted twice");
+}
+
+#[test]
+fn resize_gray_threshold_is_one_pass_and_equals_its_steps() {
+    let mut pipeline = Pipeline::parse("resize size=384x216 | gray | threshold value=200").unwrap();
+    let picture = crate::sample_picture((161, 91)).unwrap();
+    let resized = crate::resize(&picture, &Resize::default().size((384, 216))).unwrap();
+    let gray = crate::gray(&resized, &Gray::default()).unwrap();
+    let expected = crate::threshold(&gray, &Threshold::default().value(200)).unwrap();
+    assert!([0.0, 255.0].iter().all(|level| values(&expected).contains(level)));
+    for device in devices() {
+        let (input, mut mask) = (picture.to(device).unwrap(), None);
+        assert_eq!(count_passes(|| mask = Some(pipeline.run(&input).unwrap())), 1);
+        assert_same(&mask.unwrap(), &expected, &format!("on {device}"));
+    }
+    rehearsing(|| drop(pipeline.run(&picture).unwrap()));
+}
+
+#[test]
+fn random_pipelines_equal_their_steps_run_singly() {
+    let steps = [
+        "invert",
+        "gray",
+        "color to=bgr",
+        "color to=hsv | color to=rgb",
+        "color to=nv12 | color to=rgb",
+        "threshold value=90 mode=to_zero",
+        "resize size=22x14",
+        "resize size=48x10 method=area",
+        "convert type=f32 scale=0.5 | convert type=u8",
+        "mean_stddev",
+        "split",
+    ];
+    let mut random = Random::new(2);
+    for seed in 0..12 {
+        let text = (0..5).map(|_| random.pick(&steps)).collect::<Vec<_>>().join(" | ");
+        let image = noise((34, 18), PixelFormat::RGB8, seed);
+        let singly = text.split('|').fold(image.to(Device::Cpu).unwrap(), |image, step| {
+            Pipeline::parse(step).unwrap().run(&image).unwrap()
+        });
+        let mut pipeline = Pipeline::parse(&text).unwrap();
+        assert_eq!(pipeline.to_string(), text);
+        for device in devices() {
+            assert_same(&pipeline.run(&image.to(device).unwrap()).unwrap(), &singly, &text);
+        }
+    }
+}
+
+fn numbers(pipeline: &Pipeline, name: &str) -> Vec<f64> {
+    match pipeline.result(name) {
+        Some(Value::Scalars(scalars)) => scalars.read().unwrap(),
+        other => panic!("{name} is {other:?}"),
+    }
+}
+
+#[test]
+fn other_outputs_are_named_results_and_serve_as_operands() {
+    let text = "mean_stddev | split | mean_stddev mask=@channel1 | subtract other=@mean_2";
+    let mut pipeline = Pipeline::parse(text).unwrap();
+    let samples = [10.0, 1.0, 0.0, 20.0, 1.0, 3.0, 90.0, 0.0, 6.0];
+    for device in devices() {
+        let image = image_of((3, 1), PixelFormat::RGB8, &samples).to(device).unwrap();
+        assert_eq!(values(&pipeline.run(&image).unwrap()), [0.0, 5.0, 75.0]);
+        assert_eq!(numbers(&pipeline, "mean")[0], 40.0);
+        assert_eq!(numbers(&pipeline, "@Mean_2"), [15.0]);
+        let names: Vec<_> = pipeline.take_results().into_iter().map(|(name, _)| name).collect();
+        assert_eq!(names, ["mean", "stddev", "channel1", "channel2", "mean_2", "stddev_2"]);
+        assert!(pipeline.result("mean").is_none());
+    }
+    let error = pipeline.run(&noise((3, 1), PixelFormat::GRAY8, 1)).unwrap_err();
+    assert_eq!(error.to_string(), "step 3: mean_stddev: its step gave no @channel1 for this image");
+}
+
+#[test]
+fn further_inputs_are_bound_by_name() {
+    for device in devices() {
+        let pixel = |value| Image::full((1, 1), PixelFormat::GRAY8, device, value).unwrap();
+        let mut pipeline =
+            Pipeline::parse("add other=@Back | add other=@input | add other=4").unwrap();
+        assert_eq!(pipeline.missing_inputs().collect::<Vec<_>>(), ["back"]);
+        let error = pipeline.run(&pixel(1)).unwrap_err().to_string();
+        assert_eq!(error, "step 1: add: @back is no earlier result, and no image is bound to it");
+        let error = pipeline.bind("front", pixel(0)).unwrap_err().to_string();
+        assert_eq!(error, "the pipeline has no input @front, only @back");
+
+        assert!(pipeline.bind("back", pixel(10)).unwrap().is_none());
+        assert_eq!(values(&pipeline.run(&pixel(1)).unwrap()), [16.0]);
+        assert_eq!(values(&pipeline.bind("@back", pixel(20)).unwrap().unwrap()), [10.0]);
+        assert_eq!(values(&pipeline.run(&pixel(1)).unwrap()), [26.0]);
+    }
+}
+
+#[test]
+fn a_step_remembers_frames_between_runs() {
+    assert!(!Pipeline::parse("gray | mean_stddev").unwrap().needs_frames_in_order());
+    for device in devices() {
+        let mut pipeline = Pipeline::parse("running_average alpha=0.5").unwrap();
+        assert!(pipeline.needs_frames_in_order());
+        for (given, expected) in [(100, 100.0), (200, 150.0), (50, 100.0)] {
+            let frame = Image::full((1, 1), PixelFormat::GRAY8, device, given).unwrap();
+            assert_eq!(values(&pipeline.run(&frame).unwrap()), [expected]);
+        }
+    }
+}
+
+#[test]
+fn safe_parsing_refuses_user_code() {
+    let error = refusal("gray | KERNEL file=missing.cu");
+    assert!(error.starts_with("step 2: kernel: this step runs CUDA"), "{error}");
+}
+
+#[test]
+fn an_error_while_running_names_its_step() {
+    let mut pipeline = Pipeline::parse("color to=nv12 | invert").unwrap();
+    let error = pipeline.run(&noise((4, 4), PixelFormat::RGB8, 1)).unwrap_err().to_string();
+    assert!(error.starts_with("step 2: invert: nv12 is subsampled"), "{error}");
 }
