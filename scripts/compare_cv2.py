@@ -1,0 +1,192 @@
+"""Times Lumat's CPU back end beside OpenCV's, on one picture and as many threads.
+
+    cargo build --release
+    python scripts/compare_cv2.py [WORKLOAD]... [--threads N] [--image FILE] [--size WxH]
+
+Both sides follow the method of `lumat bench`: sixteen sets of inputs and preallocated outputs
+rotate, and the figure is the median of seven rounds after one that warms up. Needs NumPy and cv2.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+SETS = 16
+ROUNDS = 7
+
+Array = NDArray[Any]
+Size = tuple[int, int]
+Call = Callable[[], object]
+# From a BGR frame and the output's size, makes one set of buffers and the call that uses them.
+Case = Callable[[Array, Size], Call]
+
+
+def blank(size: Size, *channels: int, dtype: type = np.uint8) -> Array:
+    return np.zeros((size[1], size[0], *channels), dtype)
+
+
+def invert(frame: Array, size: Size) -> Call:
+    return partial(
+        cv2.bitwise_not, cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY), blank(size)
+    )
+
+
+def gray(frame: Array, size: Size) -> Call:
+    rgb = cv2.cvtColor(frame, cv2.COLOR_BGR2RGB)
+    return partial(cv2.cvtColor, rgb, cv2.COLOR_RGB2GRAY, blank(size))
+
+
+def gray_threshold(frame: Array, size: Size) -> Call:
+    rgb, mask = cv2.cvtColor(frame, cv2.COLOR_BGR2RGB), blank(size)
+
+    def call() -> None:
+        cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY, mask)
+        cv2.threshold(mask, 200, 255, cv2.THRESH_BINARY, mask)
+
+    return call
+
+
+def yuyv_to_rgb(frame: Array, size: Size) -> Call:
+    yuyv = cv2.cvtColor(frame, cv2.COLOR_BGR2YUV_YUYV)
+    return partial(cv2.cvtColor, yuyv, cv2.COLOR_YUV2RGB_YUYV, blank(size, 3))
+
+
+def resize(method: int, frame: Array, size: Size) -> Call:
+    rgb = cv2.cvtColor(frame, cv2.COLOR_BGR2RGB)
+    return partial(cv2.resize, rgb, size, blank(size, 3), interpolation=method)
+
+
+def preprocess(frame: Array, size: Size) -> Call:
+    """Resizes, splits, and normalises each 8-bit plane straight into the tensor."""
+    bgr, small = frame.copy(), blank(size, 3)
+    planes = [blank(size) for _ in range(3)]
+    tensor = np.zeros((3, size[1], size[0]), np.float32)
+    means, deviations = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+    def call() -> None:
+        cv2.resize(bgr, size, small, interpolation=cv2.INTER_LINEAR)
+        cv2.split(small, planes)
+        for plane, target, mean, std in zip(
+            planes[::-1], tensor, means, deviations, strict=True
+        ):
+            cv2.addWeighted(
+                plane, 1 / (255 * std), plane, 0, -mean / std, target, cv2.CV_32F
+            )
+
+    return call
+
+
+def mean_stddev(frame: Array, _: Size) -> Call:
+    image = cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY)
+    return partial(cv2.meanStdDev, image, np.zeros((1, 1)), np.zeros((1, 1)))
+
+
+CASES: dict[str, Case] = {
+    "invert": invert,
+    "gray": gray,
+    "gray_threshold": gray_threshold,
+    "yuyv_to_rgb": yuyv_to_rgb,
+    "resize_linear": partial(resize, cv2.INTER_LINEAR),
+    "resize_area": partial(resize, cv2.INTER_AREA),
+    "resize_cubic": partial(resize, cv2.INTER_CUBIC),
+    "preprocess": preprocess,
+    "mean_stddev": mean_stddev,
+}
+
+
+def time_cv2(case: Case, picture: Array, row: dict[str, Any]) -> float:
+    """Microseconds per call, at the sizes in Lumat's `row`."""
+    frame = cv2.resize(picture, row["size"], interpolation=cv2.INTER_CUBIC)
+    width, height = row["output_size"] or row["size"]
+    calls = [case(frame, (width, height)) for _ in range(SETS)]
+    rounds = []
+    for _ in range(1 + ROUNDS):
+        start = time.perf_counter()
+        for call in calls:
+            call()
+        rounds.append((time.perf_counter() - start) * 1e6 / SETS)
+    return statistics.median(rounds[1:])
+
+
+def run_lumat(options: argparse.Namespace, *arguments: str | Path) -> str:
+    environment = os.environ | {"RAYON_NUM_THREADS": str(options.threads)}
+    command = [options.lumat, *arguments]
+    done = subprocess.run(
+        command, env=environment, stdout=subprocess.PIPE, text=True, check=False
+    )
+    if done.returncode != 0:
+        sys.exit(done.returncode)
+    return done.stdout
+
+
+def compare(options: argparse.Namespace, image: Path) -> None:
+    picture = cv2.imread(str(image))
+    if picture is None:
+        sys.exit(f"cv2 cannot read {image}")
+    cv2.setNumThreads(options.threads)
+    size = ["--size", options.size] if options.size else []
+    print(
+        f"cv2 {cv2.__version__}, {options.threads} thread(s), microseconds per call\n"
+    )
+    print(f"{'workload':16}{'lumat':>10}{'cv2':>10}{'speed':>8}")
+    speeds = []
+    for name in options.workloads or CASES:
+        text = run_lumat(
+            options, "bench", name, "--device=cpu", "--json", "--image", image, *size
+        )
+        row = json.loads(text)[0]
+        ours, theirs = row["microseconds"], time_cv2(CASES[name], picture, row)
+        speeds.append(theirs / ours)
+        print(f"{name:16}{ours:10.1f}{theirs:10.1f}{speeds[-1]:8.2f}", flush=True)
+    mean = statistics.geometric_mean(speeds)
+    print(
+        f"\nLumat's speed over cv2's: geometric mean {mean:.2f}, lowest {min(speeds):.2f}"
+    )
+
+
+def main() -> None:
+    built = Path(__file__).resolve().parent.parent / "target/release/lumat"
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument(
+        "workloads", nargs="*", metavar="WORKLOAD", help=", ".join(CASES)
+    )
+    parser.add_argument("--threads", type=int, default=cv2.getNumberOfCPUs())
+    parser.add_argument("--image", type=Path, help="by default, Lumat's sample picture")
+    parser.add_argument("--size", metavar="WxH", help="the size of every input")
+    parser.add_argument("--lumat", type=Path, default=built, help="the program to time")
+    options = parser.parse_args()
+    if unknown := set(options.workloads) - set(CASES):
+        parser.error(
+            f"no workload {', '.join(sorted(unknown))}; there are: {', '.join(CASES)}"
+        )
+    if options.threads < 1:
+        parser.error("--threads is 1 or more")
+    if not options.lumat.is_file():
+        parser.error(
+            f"{options.lumat} is missing; run `cargo build --release`, or give --lumat"
+        )
+    options.lumat = options.lumat.resolve()
+    with tempfile.TemporaryDirectory() as folder:
+        image = options.image or Path(folder, "sample.png")
+        if not options.image:
+            run_lumat(options, "sample", "-o", image)
+        compare(options, image)
+
+
+if __name__ == "__main__":
+    main()
