@@ -2,6 +2,7 @@
 
 mod channels;
 mod pairs;
+mod prefetch;
 mod scratch;
 mod simd;
 mod strips;
@@ -9,6 +10,7 @@ mod strips;
 pub use channels::{BLOCK, keep_alpha, load3, load4, map_blocks, store3, store4};
 pub use fearless_simd;
 pub use pairs::multiply_add_pairs;
+pub use prefetch::prefetch_after;
 pub use scratch::{Scratch, repeat};
 pub use simd::{level, level_name, map, vectorized, zip};
 pub use strips::{for_each_strip, rows_per_strip, threads};

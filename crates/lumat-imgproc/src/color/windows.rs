@@ -1,5 +1,7 @@
 //! Walking a row with vectors that are wider than the pixels they handle.
 
+use lumat_core::cpu::prefetch_after;
+
 /// Calls `step` with `IN` bytes of input and `OUT` bytes of output, moving on by `strides`, which
 /// are no larger. It may fill its whole window, as the next step writes over the excess. At the end
 /// of the row the windows are padded copies.
@@ -38,21 +40,4 @@ pub(super) fn map_windows<const IN: usize, const OUT: usize>(
         }
         (input, output) = (&input[read..], &mut output[written..]);
     }
-}
-
-/// Asks for the bytes that lie a little after `bytes`. With much arithmetic between its loads, the
-/// processor does not look far enough ahead by itself.
-#[inline(always)]
-pub(super) fn prefetch_after(bytes: &[u8]) {
-    #[cfg(target_arch = "x86_64")]
-    for line in 0..bytes.len().div_ceil(64) {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        const DISTANCE: usize = 2048;
-        // SAFETY: every x86-64 CPU has SSE, and a prefetch cannot fault.
-        unsafe {
-            _mm_prefetch::<_MM_HINT_T0>(bytes.as_ptr().wrapping_add(DISTANCE + 64 * line).cast())
-        };
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = bytes;
 }

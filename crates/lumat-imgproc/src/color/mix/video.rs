@@ -2,11 +2,10 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::{i32x8, u8x16, u8x32};
-use lumat_core::cpu::BLOCK;
+use lumat_core::cpu::{BLOCK, prefetch_after};
 use lumat_core::{Color, byte_pattern, with_simd};
 
 use super::super::matrices::VIDEO_BITS;
-use super::super::windows::prefetch_after;
 use super::lanes::{Interleaver, Row, ZERO, saturate, shuffle};
 use super::{Mix, Rows};
 
