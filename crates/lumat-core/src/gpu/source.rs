@@ -98,7 +98,7 @@ pub fn set_kernel_debug(debug: KernelDebug) {
 /// The settings that can change while the process runs, and so belong in a cache's key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct BuildSettings {
-    debug: KernelDebug,
+    pub(crate) debug: KernelDebug,
 }
 
 impl BuildSettings {

@@ -73,13 +73,22 @@ impl fmt::Display for Constant {
 pub struct BuiltIn {
     source: &'static Source,
     name: &'static str,
+    starts_early: bool,
     instances: Mutex<Vec<(Vec<Constant>, &'static Kernel)>>,
 }
 
 impl BuiltIn {
     /// The kernel `name` of `source`.
     pub const fn new(source: &'static Source, name: &'static str) -> Self {
-        Self { source, name, instances: Mutex::new(Vec::new()) }
+        Self { source, name, starts_early: false, instances: Mutex::new(Vec::new()) }
+    }
+
+    /// Like [`new`](Self::new), for a kernel that may start while the one before it is ending.
+    ///
+    /// # Safety
+    /// Each thread calls `wait_for_earlier_kernels` before it touches global memory.
+    pub const unsafe fn starting_early(source: &'static Source, name: &'static str) -> Self {
+        Self { source, name, starts_early: true, instances: Mutex::new(Vec::new()) }
     }
 
     /// Like [`Kernel::launch_with`], for the instance with these template arguments. On host images,
@@ -111,9 +120,9 @@ impl BuiltIn {
             let constants: Vec<_> = constants.iter().map(Constant::to_string).collect();
             name += &format!("<{}>", constants.join(", "));
         }
-        let options = vec!["--fmad=false".into()];
-        let kernel = Kernel::of(Recipe { text: Text::BuiltIn(self.source), name, options });
-        let kernel = &*Box::leak(Box::new(kernel));
+        let (text, options) = (Text::BuiltIn(self.source), vec!["--fmad=false".into()]);
+        let kernel = Kernel::of(Recipe { text, name, options, defines: String::new() });
+        let kernel = &*Box::leak(Box::new(Kernel { starts_early: self.starts_early, ..kernel }));
         instances.push((constants.to_vec(), kernel));
         kernel
     }

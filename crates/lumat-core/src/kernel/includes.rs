@@ -8,10 +8,11 @@ use std::path::{Path, PathBuf};
 use lumat_cuda::nvrtc::Program;
 
 use super::tokens::tokens;
-use crate::gpu::Source;
+use crate::gpu::{Source, headers};
 use crate::{Error, ErrorKind, Result, cuda_source, ensure};
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
+const PRELUDE: &str = "lumat_defines.cuh";
 
 static GPU_MAT: Source = cuda_source!("compat/gpu_mat.cuh");
 static INTEGERS: Source = cuda_source!("compat/integers.cuh");
@@ -44,15 +45,14 @@ pub(super) fn read(path: &Path) -> Result<String> {
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
-/// Gives `program` a stand-in for each well-known header that it includes, and the text of the
-/// user's own headers. NVRTC reads those from disk, but the cache's key must cover them.
-pub(super) fn resolve(program: &mut Program) -> Result<()> {
+/// Gives `program` its prelude, a stand-in for each well-known header that it includes, and the text
+/// of the user's own headers. NVRTC reads those from disk, but the cache's key must cover them.
+pub(super) fn resolve(program: &mut Program, defines: &str) -> Result<()> {
     let folder_of = |file: &Path| file.parent().unwrap_or(file).to_owned();
     let own_folder = folder_of(Path::new(&program.name));
     if own_folder != Path::new("") {
         program.options.push(format!("--include-path={}", own_folder.display()));
     }
-    program.options.push(format!("--pre-include={}", GPU_MAT.name));
     let searched: Vec<_> = (program.options.iter())
         .filter_map(|option| option.strip_prefix("-I").or(option.strip_prefix("--include-path=")))
         .map(|folder| PathBuf::from(folder.trim_start_matches([' ', '='])))
@@ -60,8 +60,13 @@ pub(super) fn resolve(program: &mut Program) -> Result<()> {
 
     let mut pending = vec![(own_folder, program.source.clone())];
     let mut seen = HashSet::new();
+    // Our templates are read before the user's macros, which often have names such as T and N.
+    let mut prelude = format!("#include \"{}\"\n", GPU_MAT.name);
     while let Some((folder, text)) = pending.pop() {
         for header in tokens(&text).1 {
+            if header.starts_with("opencv2/") || headers().iter().any(|ours| ours.name == header) {
+                prelude += &format!("#include \"{header}\"\n");
+            }
             if let Some(source) = stand_in(header) {
                 if seen.insert(PathBuf::from(header)) {
                     program
@@ -80,5 +85,7 @@ pub(super) fn resolve(program: &mut Program) -> Result<()> {
             }
         }
     }
+    program.headers.push((PRELUDE.into(), prelude + defines));
+    program.options.push(format!("--pre-include={PRELUDE}"));
     Ok(())
 }

@@ -26,7 +26,7 @@ use launch::Limits;
 use program::{Recipe, Text};
 pub use signature::{Element, Parameter, Passing, Signature};
 
-use crate::gpu::{BuildSettings, Work};
+use crate::gpu::{BuildSettings, Work, starting_early};
 use crate::{Device, Error, Result, ensure, invalid};
 
 /// A `__global__` function in CUDA C++, to launch on images.
@@ -39,6 +39,8 @@ use crate::{Device, Error, Result, ensure, invalid};
 /// ```
 pub struct Kernel {
     recipe: Recipe,
+    /// See [`BuiltIn::starting_early`].
+    starts_early: bool,
     loaded: Mutex<Vec<Arc<Loaded>>>,
 }
 
@@ -67,18 +69,21 @@ impl Kernel {
         Self::of(Recipe {
             text: Text::User { file_name, source },
             name: name.into(),
-            options: vec![],
+            options: Vec::new(),
+            defines: String::new(),
         })
     }
 
     fn of(recipe: Recipe) -> Self {
-        Self { recipe, loaded: Mutex::default() }
+        Self { recipe, starts_early: false, loaded: Mutex::default() }
     }
 
     /// Defines a macro for the source.
     #[must_use]
-    pub fn define(self, name: &str, value: impl fmt::Display) -> Self {
-        self.option(&format!("-D{name}={value}"))
+    pub fn define(mut self, name: &str, value: impl fmt::Display) -> Self {
+        let line = format!("#define {name} {value}").replace(['\r', '\n'], " ");
+        self.recipe.defines += &(line + "\n\n");
+        Self::of(self.recipe)
     }
 
     /// Adds one of NVRTC's options, such as `--use_fast_math` or `-I/usr/local/cuda/include`.
@@ -141,7 +146,11 @@ impl Kernel {
         }
         // Compiling takes long, so it is done outside the lock.
         let (compiled, signature) = self.recipe.compile(gpu.architecture(), key.1)?;
-        let function = Module::load(gpu, &compiled)?.function(&compiled.lowered_names[0])?;
+        let mut function = Module::load(gpu, &compiled)?.function(&compiled.lowered_names[0])?;
+        if self.starts_early {
+            // SAFETY: the kernel's author vouched for its wait.
+            function = unsafe { starting_early(function) };
+        }
         let loaded = Arc::new(Loaded { key, function, signature: Arc::new(signature) });
         lock(&self.loaded).push(loaded.clone());
         Ok(loaded)

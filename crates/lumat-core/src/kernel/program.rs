@@ -21,6 +21,8 @@ pub(super) struct Recipe {
     /// Perhaps with template arguments, and without its namespaces.
     pub(super) name: String,
     pub(super) options: Vec<String>,
+    /// The user's `#define` lines.
+    pub(super) defines: String,
 }
 
 impl Recipe {
@@ -79,7 +81,7 @@ impl Recipe {
         }
         program.options.extend_from_slice(&self.options);
         if let Text::User { .. } = self.text {
-            includes::resolve(&mut program)?;
+            includes::resolve(&mut program, &self.defines)?;
         }
         Ok(program)
     }

@@ -3,7 +3,7 @@
 use std::fs;
 
 use super::*;
-use crate::ErrorKind;
+use crate::{ErrorKind, KernelDebug};
 
 fn signature(kernel: &Kernel) -> String {
     signature_of(kernel, Device::Cpu).unwrap().to_string()
@@ -41,6 +41,20 @@ fn types_are_seen_through_typedefs_and_macros() {
             "(const f32x4*, i16, bool, struct of 3 bytes*, const void*, Image<const f16x2>, i32*, \
              struct of 8 bytes*, f32x3)"
         );
+    });
+}
+
+#[test]
+fn the_users_macros_do_not_reach_our_headers() {
+    let source = "#define P 1\n#include <opencv2/core.hpp>\n#include \"lumat/image.cuh\"
+        #include <assert.h>\n#include <math.h>\n#include <stdio.h>\n#define M_PI 3.14f
+        __global__ void k(lumat::Image<T> a) {
+            assert(a.data != NULL);
+            printf(\"%f\", a.clamped(N, P) + M_PI + INFINITY + std::min(FLOAT, 2));
+        }";
+    with_compiler(|_| {
+        let kernel = Kernel::new(source, "k").define("T", "float").define("N", "1 +\n2");
+        assert_eq!(signature(&kernel.define("FLOAT", 1)), "(Image<f32> a)");
     });
 }
 
@@ -94,5 +108,18 @@ fn a_changed_header_is_not_served_from_the_cache() {
             Kernel::from_file(folder.join("none.cu"), "k").unwrap_err().kind(),
             ErrorKind::Io
         );
+    });
+}
+
+#[test]
+fn the_debug_switch_adds_line_numbers() {
+    with_compiler(|architecture| {
+        let has_lines = |debug| {
+            let compiled =
+                tutorial("to_gray").recipe.compile(architecture, BuildSettings { debug });
+            compiled.unwrap().0.cubin().windows(11).any(|bytes| bytes == b".debug_line")
+        };
+        assert!(!has_lines(KernelDebug::Off));
+        assert!(has_lines(KernelDebug::Lines) && has_lines(KernelDebug::Device));
     });
 }

@@ -47,15 +47,15 @@ fn pointers_the_accessor_and_steps_agree_on_any_view() {
         let source = Window::holding(&original, device, &mut random);
         for (index, kernel) in kernels.iter().enumerate() {
             let mut target = Window::new(size, PixelFormat::GRAY8, device, &mut random);
-            let (from, to, pitch) = (source.view(), target.view().pitch(), source.view().pitch());
+            let (from, target_pitch) = (source.view(), target.view().pitch());
             // SAFETY: each kernel checks its bounds, and the images have one size.
             unsafe {
                 match index {
                     0 => kernel.launch(&arguments![
                         from,
-                        pitch,
+                        from.pitch(),
                         target.view_mut(),
-                        to,
+                        target_pitch,
                         size.width,
                         size.height
                     ]),
@@ -93,7 +93,7 @@ fn templates_flat_grids_and_large_shared_memory_work() {
     let original = noise((width / 3, 3), format, 1);
     let mut scaled = original.to(device).unwrap();
     let mut reversed = Image::zeros(scaled.size(), format, device).unwrap();
-    let one_block = Launch::default().grid([1, 1, 1]).shared_bytes(4 * width);
+    let one_block = Launch::default().grid([1, 1, 1]).block([256, 1, 1]).shared_bytes(4 * width);
     // SAFETY: both images hold `width` packed floats, as does the shared memory.
     unsafe {
         tutorial("scale<float>").launch(&arguments![&mut scaled, 2.0, width]).unwrap();
