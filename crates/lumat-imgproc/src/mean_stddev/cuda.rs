@@ -5,8 +5,11 @@ use lumat_core::kernel::BuiltIn;
 use lumat_core::{Image, ImageView, Launch, Result, Size, arguments, cuda_source};
 
 static SOURCE: Source = cuda_source!("mean_stddev.cu");
-static OF_INTEGERS: BuiltIn = BuiltIn::new(&SOURCE, "mean_stddev_of_integers");
-static OF_FLOATS: BuiltIn = BuiltIn::new(&SOURCE, "mean_stddev_of_floats");
+// SAFETY: the kernel's first use of memory is in `for_each_run`, which waits.
+static OF_INTEGERS: BuiltIn =
+    unsafe { BuiltIn::starting_early(&SOURCE, "mean_stddev_of_integers") };
+// SAFETY: likewise.
+static OF_FLOATS: BuiltIn = unsafe { BuiltIn::starting_early(&SOURCE, "mean_stddev_of_floats") };
 
 const THREADS: usize = 512;
 /// What a thread has in flight at once.

@@ -63,6 +63,7 @@ LUMAT_INLINE void for_each_run(Image<const P> image, Mask mask, Add add) {
     const u32 first = blockIdx.x * THREADS + threadIdx.x;
     const int rows_ahead = threads / per_row, pixels_ahead = threads % per_row * N;
     int x = first % per_row * N, y = first / per_row;
+    wait_for_earlier_kernels();
     while (y < image.height) {
         Loaded runs[IN_FLIGHT];
 #pragma unroll

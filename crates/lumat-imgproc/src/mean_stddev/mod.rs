@@ -2,6 +2,7 @@
 
 mod cpu;
 mod cuda;
+mod pieces;
 #[cfg(test)]
 mod tests;
 mod totals;
