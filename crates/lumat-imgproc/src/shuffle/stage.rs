@@ -2,8 +2,10 @@
 
 use std::sync::OnceLock;
 
-use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use bytemuck::{cast_slice, cast_slice_mut};
 use lumat_core::cpu::fearless_simd::prelude::*;
+use lumat_core::cpu::fearless_simd::u8x32;
+use lumat_core::cpu::{self, BLOCK};
 use lumat_core::engine::{Code, Stage};
 use lumat_core::gpu::Source;
 use lumat_core::{Result, cuda_source, with_simd};
@@ -117,18 +119,31 @@ impl PickChannels {
     }
 }
 
-/// Joins `N` rows of one channel each.
-fn interleave<T: Pod, const N: usize>(rows: &[&[u8]], output: &mut [u8]) {
-    #[inline(always)]
-    fn row<T: Pod, const N: usize>(planes: [&[T]; N], pixels: &mut [[T; N]]) {
-        let planes = planes.map(|plane| &plane[..pixels.len()]);
-        for (x, pixel) in pixels.iter_mut().enumerate() {
-            *pixel = std::array::from_fn(|channel| planes[channel][x]);
-        }
+/// Joins three or four rows of single bytes, in whole blocks. Gives the number of pixels done.
+#[inline(always)]
+fn interleave_bytes<S: Simd>(simd: S, planes: &[&[u8]], output: &mut [u8]) -> usize {
+    let done = planes[0].len() / BLOCK * BLOCK;
+    macro_rules! blocks {
+        ($store:path, $($plane:literal),+) => {
+            for (index, pixels) in output.as_chunks_mut().0.iter_mut().enumerate() {
+                let x = index * BLOCK;
+                $store(simd, [$(u8x32::from_slice(simd, &planes[$plane][x..][..BLOCK])),+], pixels);
+            }
+        };
     }
-    let planes = std::array::from_fn(|channel| cast_slice(rows[channel]));
-    let pixels = cast_slice_mut(output);
-    with_simd!(_ => row::<T, N>(planes, pixels));
+    match planes.len() {
+        3 => blocks!(cpu::store3, 0, 1, 2),
+        _ => blocks!(cpu::store4, 0, 1, 2, 3),
+    }
+    done
+}
+
+/// Joins three rows of single 32-bit samples.
+#[inline(always)]
+fn interleave_words(first: &[u32], second: &[u32], third: &[u32], pixels: &mut [[u32; 3]]) {
+    for (((pixel, &a), &b), &c) in pixels.iter_mut().zip(first).zip(second).zip(third) {
+        *pixel = [a, b, c];
+    }
 }
 
 impl Stage for PickChannels {
@@ -142,10 +157,16 @@ impl Stage for PickChannels {
         rows[1..][..operands.len()].copy_from_slice(operands);
         let is_planar = self.input_bytes.iter().all(|&bytes| bytes <= self.sample_bytes);
         let done = match (self.sample_bytes, 1 + operands.len()) {
-            (1, 3) if is_planar => return interleave::<u8, 3>(&rows, output),
-            (1, 4) if is_planar => return interleave::<u8, 4>(&rows, output),
-            (4, 2) if is_planar => return interleave::<u32, 2>(&rows, output),
-            (4, 3) if is_planar => return interleave::<u32, 3>(&rows, output),
+            (1, count @ 3..) if is_planar => {
+                with_simd!(simd => interleave_bytes(simd, &rows[..count], output))
+            }
+            (4, 2) if is_planar => {
+                return cpu::zip(input, rows[1], output, |a: u32, b: u32| [a, b]);
+            }
+            (4, 3) if is_planar => {
+                let ([a, b, c, _], pixels) = (rows.map(cast_slice), cast_slice_mut(output));
+                return with_simd!(_ => interleave_words(a, b, c, pixels));
+            }
             // A shuffle would yield too few samples to pay.
             (4.., _) if self.channels == 1 => 0,
             (_, 1) => with_simd!(simd => self.vectors::<_, 1>(simd, &rows, output)),
