@@ -28,7 +28,8 @@ chain_operation! {
     /// That is `(image * weight + other * other_weight) / (weight + other_weight + 1e-5)`, where
     /// each weight is one channel of any type, or a constant. Within 1 of OpenCV's `blendLinear`,
     /// or a float's last places.
-    pub fn blend(image, other: Operand, weight: Operand, other_weight: Operand), blend_into, blend_in_place;
+    pub fn blend(image, other: Operand, weight: Operand, other_weight: Operand),
+        blend_into, blend_in_place;
     samples [
         "rgb u8: other=@same weight=@gray.f32 other_weight=@gray.f32",
         "gray f64: other=@same weight=@gray.u8 other_weight=100",

@@ -61,8 +61,8 @@ chain_operation! {
     ///
     /// Samples outside `min` to `max` take the nearer end's colour, and NaN that of `min`. The
     /// palettes are computed from formulas, and lie within 1 level of OpenCV's `applyColorMap`,
-    /// except for inferno (3), turbo (4), and hot, hsv and rainbow (5, at their corners). For colours
-    /// of your own, see `lut`.
+    /// except for inferno (3), turbo (4), and hot, hsv and rainbow (5, at their corners). For
+    /// colours of your own, see `lut`.
     pub fn colormap(image), colormap_into;
     samples ["gray u8: palette=jet", "gray f32: min=0.8 max=0.1"];
     pub struct Colormap {

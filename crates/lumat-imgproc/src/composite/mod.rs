@@ -39,9 +39,9 @@ chain_operation! {
     /// Composites an image of four channels, alpha last, with another or with one colour.
     ///
     /// The result has the same format, and its colours are multiplied by its alpha: `over` gives
-    /// `a * A + (1 - a) * b * B`, and the alpha `a + (1 - a) * b`. Over an opaque image, that is the
-    /// finished picture. These are the formulas of NPP, and so of OpenCV's `cuda::alphaComp`, which
-    /// has no CPU form to compare with. Integers are within 1 of the formula's value.
+    /// `a * A + (1 - a) * b * B`, and the alpha `a + (1 - a) * b`. Over an opaque image, that is
+    /// the finished picture. These are the formulas of NPP, and so of OpenCV's `cuda::alphaComp`,
+    /// which has no CPU form to compare with. Integers are within 1 of the formula's value.
     pub fn alpha_composite(image, other: Operand), alpha_composite_into, alpha_composite_in_place;
     samples ["rgba u8: other=@same", "bgra f32: other=@same operator=xor premultiplied=true"];
     pub struct AlphaComposite {

@@ -1,7 +1,7 @@
 //! Elementary functions without branches, so that rows of them vectorise.
 //!
-//! `real.cuh` rounds the same values in the same order, which gives both devices the same bits. Each
-//! function reduces its argument to a small range, and sums a Taylor series there.
+//! `real.cuh` rounds the same values in the same order, which gives both devices the same bits.
+//! Each function reduces its argument to a small range, and sums a Taylor series there.
 
 use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E, SQRT_2, TAU};
 use std::ops::{Add, Div, Mul, Neg, Sub};
