@@ -178,12 +178,15 @@ impl WithinBounds {
         use cpu::fearless_simd::prelude::*;
         match self.0.channels() {
             2 => cpu::map(marks, output, |all: [u8; 2]| mask(u16::from_ne_bytes(all) == !0)),
-            3 => {
-                with_simd!(simd => cpu::map_blocks(marks, output, #[inline(always)] |marks, output: &mut [u8; cpu::BLOCK]| {
+            3 => with_simd!(simd => cpu::map_blocks(
+                marks,
+                output,
+                #[inline(always)]
+                |marks, output: &mut [u8; cpu::BLOCK]| {
                     let [first, second, third] = cpu::load3(simd, marks);
                     (first & second & third).store_slice(output);
-                }))
-            }
+                },
+            )),
             _ => cpu::map(marks, output, |all: [u8; 4]| mask(u32::from_ne_bytes(all) == !0)),
         }
     }
