@@ -143,7 +143,7 @@ impl Gpu {
         self.properties.capability.0 * 10 + self.properties.capability.1
     }
 
-    /// Makes the primary context current on this thread until the guard is dropped.
+    /// Makes the primary context current on this thread. The guard restores the one before.
     pub fn enter(&self) -> Result<CurrentContext> {
         let driver = driver()?;
         let context = *get_or_try_init(&self.context, || {
@@ -155,11 +155,12 @@ impl Gpu {
         let mut current = Handle::default();
         // SAFETY: the pointer is valid for the call.
         unsafe { call!(driver, cuCtxGetCurrent(&mut current)) }?;
-        let pushed = current != context;
-        if pushed {
-            // SAFETY: the context is retained, and the guard pops it on this thread.
+        if current != context {
+            // SAFETY: the context is retained, and the guard pops it on this thread if at all.
             unsafe { call!(driver, cuCtxPushCurrent_v2(context)) }?;
         }
+        // A thread without a context keeps the first GPU's, as CUDA's runtime would have it do.
+        let pushed = current != context && (current != Handle::default() || self.ordinal != 0);
         Ok(CurrentContext { driver, pushed, stays_on_thread: PhantomData })
     }
 

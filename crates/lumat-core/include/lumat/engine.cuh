@@ -52,7 +52,9 @@ template <class P> struct Interleaved {
     template <int N> LUMAT_INLINE auto window(int x, int y) const {
         return load_run<P, N, 4>(plane.row(y), x, x + N);
     }
-    LUMAT_INLINE const u8* address(int x, int y) const { return plane.row(y) + u32(x * sizeof(P)); }
+    LUMAT_INLINE void prefetch(int x, int y) const {
+        prefetch_line(plane.row(y) + u32(x * sizeof(P)));
+    }
 };
 
 template <class P> struct Constant {
@@ -61,6 +63,7 @@ template <class P> struct Constant {
     template <int N> LUMAT_INLINE Run<P, N> run(Place) const {
         return each_pixel<N>([&](int) { return pixel; });
     }
+    LUMAT_INLINE void prefetch(int, int) const {}
 };
 
 // Stages. One is a struct template over its input and output pixels, and then its constants.
@@ -104,11 +107,23 @@ template <class Load, class Stages> struct Taps {
         return stages(load.template window<N>(x, y));
     }
     LUMAT_INLINE auto pixel(int x, int y) const { return window<1>(x, y)[0]; }
-    LUMAT_INLINE void prefetch(int x, int y) const { lumat::prefetch(load.address(x, y)); }
+    LUMAT_INLINE void prefetch(int x, int y) const { load.prefetch(x, y); }
+};
+
+// The tiles that the largest GPUs hold at once. Only these can start before their turn.
+constexpr u32 FIRST_WAVE = 8448;
+
+struct Schedule {
+    // Runs while the kernel before may still be writing, so it may prefetch but must not load.
+    template <class Load> LUMAT_INLINE void warm_up(Place, const Load&) const {}
 };
 
 // The schedule of a chain without a sampler: a lane takes N pixels of one row. Memory limits it.
-template <class In, class Out, int N> struct PerPixel {
+template <class In, class Out, int N> struct PerPixel : Schedule {
+    template <class Load> LUMAT_INLINE void warm_up(Place corner, const Load& load) const {
+        load.prefetch(::min(corner.x + lane() * N, corner.width - 1), corner.y);
+    }
+
     template <class Source, class Finish>
     LUMAT_INLINE void operator()(Place corner, const Source& taps, const Finish& finish) const {
         const Place at = corner.moved(lane() * N, 0);

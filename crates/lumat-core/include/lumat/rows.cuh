@@ -154,7 +154,7 @@ LUMAT_INLINE Words<BYTES> load_words(const u8* address, int count) {
 }
 
 // Starts bringing the cache line of `address` nearer, without waiting for it.
-LUMAT_INLINE void prefetch(const u8* address) {
+LUMAT_INLINE void prefetch_line(const u8* address) {
     asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
@@ -257,7 +257,8 @@ LUMAT_INLINE void store_run(u8* row, int x, int width, const Run<P, N>& run) {
         const int first = x - lane() * N;
         const int count = ::min(width - first, WARP * N);
         u8* const target = row + u32(first * SIZE);
-        if (BYTES == VECTOR && count == WARP * N && u64(target) % VECTOR == 0) {
+        // Longer runs would each fill too little of the cache lines that a store touches.
+        if (BYTES <= 16 && count == WARP * N && u64(target) % VECTOR == 0) {
             put(target + lane() * BYTES);
         } else if (count > 0) {
             u32* const staged = staging<BYTES>();

@@ -34,7 +34,7 @@ template <class, int LUMA> struct Packed422 {
         });
     }
 
-    LUMAT_INLINE const u8* address(int x, int y) const { return plane.row(y) + 2 * x; }
+    LUMAT_INLINE void prefetch(int x, int y) const { prefetch_line(plane.row(y) + 2 * x); }
 
     // A pair takes the mean of its chroma. At an odd width the last pixel counts twice.
     static LUMAT_INLINE Quad join(Yuv left, Yuv right, bool has_right) {
@@ -97,7 +97,7 @@ template <class, int U_PLACE> struct Planar420 {
         });
     }
 
-    LUMAT_INLINE const u8* address(int x, int y) const { return planes[0].row(y) + x; }
+    LUMAT_INLINE void prefetch(int x, int y) const { prefetch_line(planes[0].row(y) + x); }
 
     // A square of four takes the chroma of its top left pixel.
     template <int N> LUMAT_INLINE void operator()(const Run<Yuv, N>& run, Place at) const {

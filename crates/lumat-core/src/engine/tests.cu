@@ -3,7 +3,7 @@
 
 namespace lumat {
 
-template <class In, class Out> struct Mirror {
+template <class In, class Out> struct Mirror : Schedule {
     template <class Source, class Finish>
     LUMAT_INLINE void operator()(Place corner, const Source& taps, const Finish& finish) const {
         const Place at = corner.moved(lane(), 0);

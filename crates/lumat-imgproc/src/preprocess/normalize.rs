@@ -47,7 +47,9 @@ impl Stage for Normalize {
             #[inline(always)]
             || {
                 for (input, output) in inputs.iter().zip(outputs) {
-                    *output = std::array::from_fn(|at| input[at] * gain[at] + bias[at]);
+                    for at in 0..PERIOD {
+                        output[at] = input[at] * gain[at] + bias[at];
+                    }
                 }
             },
         );

@@ -12,9 +12,8 @@ static DIRECT: Source = cuda_source!("resample_direct.cu", includes: [SHARED]);
 static MARCH: Source = cuda_source!("resample_march.cu", includes: [SHARED]);
 
 const WARP: usize = 32;
-/// Rows for which a lane has loads in flight at once.
-const BILINEAR_ROWS: usize = 4;
-const SHORT_WINDOW_ROWS: usize = 2;
+/// Rows for which a lane has loads in flight at once. On an H100, 4 and 8 are slower.
+const DIRECT_ROWS: usize = 2;
 /// Pixels across that give a lane whole words to store.
 const RUN: usize = 4;
 /// Rows over which filling the window at the top of a tile is spread.
@@ -30,7 +29,7 @@ pub(super) fn describe<'a>(resampler: &'a Resampler, code: &mut Code<'a>) -> Res
         return Ok(Size::new(WARP * RUN, 1));
     }
     if resampler.is_linear() && !(grows_down && resampler.is_short()) {
-        code.functor(&DIRECT, "Bilinear", &[BILINEAR_ROWS as i32, is_batch.into()]);
+        code.functor(&DIRECT, "Bilinear", &[DIRECT_ROWS as i32, is_batch.into()]);
         let lines = |mappings: &[Mapping; 2]| mappings.map(|mapping| mapping.line());
         if is_batch {
             code.upload(&resampler.items.iter().map(lines).collect::<Vec<_>>())?;
@@ -38,7 +37,7 @@ pub(super) fn describe<'a>(resampler: &'a Resampler, code: &mut Code<'a>) -> Res
             code.field(lines(&resampler.items[0]));
         }
         fill(resampler, code);
-        return Ok(Size::new(WARP, BILINEAR_ROWS));
+        return Ok(Size::new(WARP, DIRECT_ROWS));
     }
     if !resampler.is_short() {
         code.functor(&DIRECT, "LongWindows", &[is_batch.into(), low, high]);
@@ -53,7 +52,7 @@ pub(super) fn describe<'a>(resampler: &'a Resampler, code: &mut Code<'a>) -> Res
     let (source, name, tile) = if grows_down {
         (&MARCH, "March", Size::new(WARP * RUN, MARCH_ROWS))
     } else {
-        (&DIRECT, "ShortWindows", Size::new(WARP, SHORT_WINDOW_ROWS))
+        (&DIRECT, "ShortWindows", Size::new(WARP, DIRECT_ROWS))
     };
     let [across, down] = resampler.axes().each_ref().map(|axis| axis.taps as i32);
     code.functor(source, name, &[tile.height as i32, across, down, low, high]);

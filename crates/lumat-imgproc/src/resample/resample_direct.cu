@@ -16,7 +16,7 @@ LUMAT_INLINE void finish_rows(const Run<P, ROWS>& column, Place at, const Finish
     }
 }
 
-template <class In, class Out, int N> struct Nearest {
+template <class In, class Out, int N> struct Nearest : Schedule {
     Axis columns, rows;
 
     template <class Source, class Finish>
@@ -43,9 +43,18 @@ template <> struct Lines<1> {
 };
 
 // It needs no table, so the loads of its pixels are the first that it waits for.
-template <class In, class Out, int ROWS, int BATCH> struct Bilinear {
+template <class In, class Out, int ROWS, int BATCH> struct Bilinear : Schedule {
     Lines<BATCH> lines;
     Out fill;
+
+    // Each lane takes one of the source rows, and one of a few places along it.
+    template <class Load> LUMAT_INLINE void warm_up(Place corner, const Load& load) const {
+        constexpr int SOURCE_ROWS = 2 * ROWS, PLACES = WARP / SOURCE_ROWS;
+        const Line columns = lines.get(0, 0), rows = lines.get(0, 1);
+        const int x = corner.x + lane() % PLACES * (WARP - 1) / (PLACES - 1), row = lane() / PLACES;
+        const int y = min(rows.window<u8>(corner.y + row / 2).start + row % 2, rows.last);
+        load.prefetch(columns.window<u8>(x).start, y);
+    }
 
     template <class Source, class Finish>
     LUMAT_INLINE void operator()(Place corner, const Source& taps, const Finish& finish) const {
@@ -76,7 +85,7 @@ template <class In, class Out, int ROWS, int BATCH> struct Bilinear {
 };
 
 template <class In, class Out, int ROWS, int TAPS_X, int TAPS_Y, int LOW, int HIGH>
-struct ShortWindows {
+struct ShortWindows : Schedule {
     Axis columns, rows;
 
     template <class Source, class Finish>
@@ -113,7 +122,7 @@ template <> struct Axes<1> {
 };
 
 // f32 windows of any length.
-template <class In, class Out, int BATCH, int LOW, int HIGH> struct LongWindows {
+template <class In, class Out, int BATCH, int LOW, int HIGH> struct LongWindows : Schedule {
     Axes<BATCH> axes;
     Out fill;
 

@@ -6,7 +6,8 @@
 
 namespace lumat {
 
-template <class In, class Out, int ROWS, int TAPS_X, int TAPS_Y, int LOW, int HIGH> struct March {
+template <class In, class Out, int ROWS, int TAPS_X, int TAPS_Y, int LOW, int HIGH>
+struct March : Schedule {
     static constexpr int N = 4;
     static_assert(ROWS <= WARP, "each lane holds the window of one row");
     Axis columns, rows;

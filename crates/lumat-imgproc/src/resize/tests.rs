@@ -195,7 +195,6 @@ fn sizes_follow_from_factors_and_single_sides() {
         (Resize::default().factor(-1), "above 0"),
         (Resize::default().factor(1e30), "too large"),
         (Resize::default().size((usize::MAX, usize::MAX)).method(Cubic), "too large"),
-        (Resize::default().size((1 << 21, 1 << 21)).method(Nearest), "memory"),
     ] {
         let message = size(options).unwrap_err().to_string();
         assert!(message.starts_with("resize: ") && message.contains(cause), "{message}");

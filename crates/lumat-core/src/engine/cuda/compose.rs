@@ -35,12 +35,16 @@ pub(super) fn program(parts: &[Part], settings: BuildSettings) -> Program {
     let store = parts.len() - 1;
     let (on_taps, tapped) = stages(parts, 1..schedule);
     let (after, result) = stages(parts, schedule + 1..store);
-    let load = if parts[0].role == Role::BatchLoad { "part0[corner.item]" } else { "part0" };
+    let (warm_up, load) = match parts[0].role {
+        Role::BatchLoad => (String::new(), "part0[corner.item]"),
+        _ => (format!("if (tile < FIRST_WAVE) part{schedule}.warm_up(corner, part0);"), "part0"),
+    };
     text += &format!(
         "extern \"C\" __global__ void __launch_bounds__(BLOCK_WARPS * WARP)
 {name}({parameters}const Tiles tiles) {{
     const u32 tile = blockIdx.x * BLOCK_WARPS + warp_in_block();
     const Place corner = tiles.corner(tile);
+    {warm_up}
     wait_for_earlier_kernels();
     if (tile >= tiles.count) return;
     const auto load = {load};

@@ -3,6 +3,7 @@
 use bytemuck::{cast_slice, cast_slice_mut};
 use fearless_simd::prelude::*;
 use fearless_simd::{i16x16, i32x8, u8x16, u8x32, u32x8};
+use lumat_core::cpu::prefetch_after;
 use lumat_core::with_simd;
 
 use crate::resample::axis::Axis;
@@ -117,6 +118,7 @@ fn across_in_steps<S: Simd, const PAIRS: usize>(
     let (stride, row) = (2 * channels, &row[..*row_bytes]);
     let steps = offsets.iter().zip(places).zip(weights.as_chunks::<PAIRS>().0);
     for (step, ((offsets, places), weights)) in steps.enumerate() {
+        prefetch_after(&row[offsets[0] as usize..][..1]);
         let mut sums = [i32x8::splat(simd, 1 << (DROPPED_ACROSS - 1)); 2];
         for (half, sum) in sums.iter_mut().enumerate() {
             let places = u8x32::from_slice(simd, &places[32 * half..][..32]);
