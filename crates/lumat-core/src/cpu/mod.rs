@@ -1,7 +1,6 @@
 //! What CPU back ends are made of: SIMD chosen at run time, and parallel strips of rows.
 
 mod channels;
-mod pairs;
 mod prefetch;
 mod scratch;
 mod simd;
@@ -9,7 +8,6 @@ mod strips;
 
 pub use channels::{BLOCK, keep_alpha, load3, load4, map_blocks, store3, store4};
 pub use fearless_simd;
-pub use pairs::multiply_add_pairs;
 pub use prefetch::prefetch_after;
 pub use scratch::{Scratch, repeat};
 pub use simd::{level, level_name, map, vectorized, zip};

@@ -7,7 +7,7 @@ use std::array::from_fn;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f64x8, i16x16, i32x8, u8x32, u16x16, u32x16};
-use lumat_core::cpu::{BLOCK, load3, load4, multiply_add_pairs, prefetch_after};
+use lumat_core::cpu::{BLOCK, load3, load4, prefetch_after};
 use lumat_core::{Sample, with_simd};
 
 use super::totals::{Moments, Sums, Totals};
@@ -63,8 +63,7 @@ fn add_blocks<S: Simd, const BYTES: usize, const CHANNELS: usize>(
                 let (even, odd) = (pairs & 0xff, pairs >> 8);
                 sums[c] += even + odd;
                 let (even, odd): (i16x16<S>, i16x16<S>) = (even.bitcast(), odd.bitcast());
-                squares[c] +=
-                    multiply_add_pairs(simd, even, even) + multiply_add_pairs(simd, odd, odd);
+                squares[c] += even.pairwise_dot_product(even) + odd.pairwise_dot_product(odd);
             }
         }
     }
