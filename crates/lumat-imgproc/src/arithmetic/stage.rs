@@ -88,8 +88,12 @@ impl Calculation {
     fn stays_whole(&mut self, other: &mut Operand<'_>, sample: SampleType) -> Result<bool> {
         let Operand::Constant(value) = *other else { return Ok(true) };
         let opposite = match self.formula {
-            // Rounding and saturating keep the order of numbers.
-            Formula::Least | Formula::Greatest => return Ok(true),
+            // Rounding and saturating keep the order of numbers, but would turn NaN into 0.
+            Formula::Least | Formula::Greatest => {
+                let keep = if self.formula == Formula::Least { f64::MAX } else { f64::MIN };
+                *other = map_numbers(value, |it| if it.is_nan() { keep } else { it })?.into();
+                return Ok(true);
+            }
             _ if fits(value, sample) => return Ok(true),
             Formula::Sum => Formula::Difference,
             Formula::Difference if !self.reversed => Formula::Sum,

@@ -48,7 +48,7 @@ fn images_of_every_type_give_the_rounded_result() {
 fn constants_need_not_fit_the_type() {
     for sample in [U8, U16, I16, I32, F16] {
         let images = [awkward(sample)];
-        for constant in [0.0, 7.0, -5.0, 0.5, 2.5, 300.0, -32768.0, 1e5, f64::INFINITY] {
+        for constant in [0.0, 7.0, -5.0, 0.5, 2.5, 300.0, -32768.0, 1e5, f64::INFINITY, f64::NAN] {
             for (name, call, reference) in EXACT {
                 let expected: Vec<_> =
                     values(&images[0]).into_iter().map(|it| reference(it, constant)).collect();
