@@ -59,6 +59,21 @@ fn no_pipeline_converts_a_file_and_keeps_its_profile() {
 }
 
 #[test]
+fn video_in_an_array_is_tagged_and_read_back() {
+    let work = Workspace::new();
+    work.write("in.png", &noise((10, 6), PixelFormat::RGB8, 1));
+    for device in devices() {
+        for color in ["nv12", "nv21", "i420", "yuyv", "uyvy"] {
+            let run = |line: String| work.succeeds(&format!("run {line} --device {device}"));
+            run(format!("in.png -o video.npy 'color to={color}'"));
+            run(format!("video.npy -o read.png 'tag color={color} | color to=rgb'"));
+            run(format!("in.png -o direct.png 'color to={color} | color to=rgb'"));
+            assert_same(&work.read("read.png"), &work.read("direct.png"), color);
+        }
+    }
+}
+
+#[test]
 fn figures_are_printed_and_need_no_output() {
     let work = Workspace::new();
     work.write("in.png", &image_of((2, 1), PixelFormat::RGB8, &[1.0, 10.0, 7.0, 2.0, 30.0, 7.0]));

@@ -183,6 +183,7 @@ impl<'a> Chain<'a> {
                 Source::View(view) => *view = view.with_format(format)?,
                 _ => unreachable!("a chain that has been viewed is one image"),
             }
+            self.size = self.first_image().size();
         } else {
             ensure!(format.stores_like(self.format), "{} cannot be read as {format}", self.format);
         }

@@ -266,11 +266,33 @@ impl Layout {
             return Ok(Self { format, ..*self });
         }
         // Packed 4:2:2 arrives from other libraries as an image of two channels.
-        let is_pairs = |format: PixelFormat| format.channels() == 2 && format.pixel_bytes() == 2;
+        let is_pairs =
+            |format: PixelFormat| format.channels() == 2 && format.sample() == SampleType::U8;
         if is_pairs(format) && is_pairs(self.format) && self.width().is_multiple_of(2) {
             return Ok(Self { format, ..*self });
         }
+        if format.color().planes() > 1 && self.format.stores_like(PixelFormat::GRAY8) {
+            return self.unstacked(format);
+        }
         Err(invalid!("{self} cannot be read as {format}, which is stored differently; convert it"))
+    }
+
+    /// 4:2:0 video from one channel that has the chroma as more rows, as OpenCV keeps it.
+    fn unstacked(&self, format: PixelFormat) -> Result<Self> {
+        let Size { width, height } = self.size;
+        ensure!(
+            width.is_multiple_of(2) && height.is_multiple_of(3),
+            "{self} cannot be read as {format}, which has an even width, and two rows of luma for \
+             each row of chroma below them"
+        );
+        ensure!(
+            format.color() != Color::I420 || self.is_continuous(),
+            "{self} cannot be read as {format}, because its rows have gaps; copy it first"
+        );
+        let pitch = (!self.is_continuous()).then(|| self.pitch());
+        let (layout, _) =
+            Self::packed(Size::new(width, height / 3 * 2), format, self.device, pitch)?;
+        Ok(layout.moved_to(self.address()))
     }
 }
 

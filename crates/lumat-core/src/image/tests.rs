@@ -66,6 +66,30 @@ fn odd_video_has_chroma_for_its_last_row_and_column() {
 }
 
 #[test]
+fn rows_of_luma_and_then_chroma_can_be_tagged_as_video() {
+    let samples: Vec<u8> = (0..18).collect();
+    let gray = |size, pitch| {
+        ImageView::from_slice(size, PixelFormat::GRAY8, &samples, Some(pitch)).unwrap()
+    };
+    let nv12 = gray((4, 3), 6).with_color(Color::Nv12).unwrap();
+    assert_eq!(nv12.size(), (4, 2).into());
+    assert_eq!(nv12.to_vec::<u8>().unwrap(), [0, 1, 2, 3, 6, 7, 8, 9, 12, 13, 14, 15]);
+    let i420 = gray((6, 3), 6).with_color(Color::I420).unwrap();
+    assert_eq!(values(i420.plane(2).unwrap()), [15.0, 16.0, 17.0]);
+    assert_refused(gray((4, 3), 6).with_color(Color::I420), "gaps");
+    assert_refused(gray((5, 3), 6).with_color(Color::Nv12), "even width");
+    assert_refused(gray((4, 4), 4).with_color(Color::Nv12), "two rows of luma");
+}
+
+#[test]
+fn a_tag_never_changes_the_sample_type() {
+    let signed = noise((4, 2), PixelFormat::from_channels(2, SampleType::I8).unwrap(), 1);
+    assert_refused(signed.view().with_color(Color::Yuyv), "stored differently");
+    let unsigned = signed.format().with_sample(SampleType::U8);
+    assert_refused(signed.view().with_format(unsigned), "stored differently");
+}
+
+#[test]
 fn impossible_images_and_copies_are_refused() {
     let (gray, cpu) = (PixelFormat::GRAY8, Device::Cpu);
     assert_refused(Image::empty((0, 5), gray, cpu), "at least one pixel");

@@ -83,6 +83,9 @@ impl<'a> ImageView<'a> {
     }
 
     /// The same samples under another colour tag. Nothing is converted.
+    ///
+    /// Video in OpenCV's shapes can be tagged too: two channels of u8 as YUYV or UYVY, and one with
+    /// the chroma as its last third of rows as NV12, NV21 or I420.
     pub fn with_color(self, color: Color) -> Result<Self> {
         self.with_format(self.format().with_color(color))
     }

@@ -112,7 +112,8 @@ chain_operation! {
     ///
     /// Files and arrays arrive as gray, RGB or RGBA. In a pipeline, `tag color=bgr` corrects that at
     /// no cost, and `tag matrix=bt709` corrects a video's encoding. Two channels of u8 at an even
-    /// width can be tagged `yuyv` or `uyvy`. Called by itself it copies the image.
+    /// width can be tagged `yuyv` or `uyvy`. One channel whose last third of rows is chroma, as in
+    /// OpenCV, can be tagged `nv12`, `nv21` or `i420`. Called by itself it copies the image.
     pub fn tag(image), tag_into;
     samples ["rgb u8: color=bgr", "nv12 u8: color=nv21 matrix=bt709 range=full"];
     pub struct Tag {
