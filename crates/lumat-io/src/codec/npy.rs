@@ -105,6 +105,7 @@ fn parse_shape(text: &str) -> Result<(Size, usize)> {
     let sides =
         sides.filter(|side| !side.is_empty()).map(|side| side.parse().map_err(|_| damaged()));
     match sides.collect::<Result<Vec<usize>>>()?[..] {
+        [width] => Ok((Size::new(width, 1), 1)),
         [height, width] => Ok((Size::new(width, height), 1)),
         [height, width, channels @ 1..=4] => Ok((Size::new(width, height), channels)),
         _ => Err(unreadable!(

@@ -52,6 +52,7 @@ fn npy_versions_orders_and_bool() {
         &[256, -2],
     );
     assert_reads(&npy(1, "\"|b1\"", false, "(2L, 1L)", &[1, 0]), "1x2 gray u8", &[255, 0]);
+    assert_reads(&npy(1, "'|u1'", false, "(3,)", &[7, 8, 9]), "3x1 gray u8", &[7, 8, 9]);
 }
 
 #[test]
@@ -63,7 +64,7 @@ fn arrays_that_are_no_images_are_refused_by_name() {
         ("'|O'", "(1, 1)", "dtype object"),
         ("[('x', '<f4')]", "(1, 1)", "structured"),
         ("'|u1'", "(3, 2, 5)", "shape (3, 2, 5)"),
-        ("'|u1'", "(5,)", "shape (5,)"),
+        ("'|u1'", "()", "shape ()"),
         ("'|u1'", "(0, 5)", "no pixels"),
     ] {
         assert_refused(decode(&npy(1, descr, false, shape, &[0; 32])), words);
