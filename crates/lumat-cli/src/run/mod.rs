@@ -65,8 +65,13 @@ fn parse_format(text: &str) -> Result<FileFormat> {
 }
 
 pub(crate) fn main(arguments: &Arguments) -> Result<()> {
+    let text = &arguments.pipeline;
+    ensure!(
+        text.contains(['=', '|']) || FileFormat::from_path(text).is_err(),
+        "`{text}` is a file's name, not a pipeline; write `lumat run INPUT -o OUTPUT 'STEPS'`"
+    );
     // SAFETY: whoever types a command vouches for the CUDA that it names.
-    let mut pipeline = unsafe { Pipeline::parse_with_user_code(&arguments.pipeline) }?;
+    let mut pipeline = unsafe { Pipeline::parse_with_user_code(text) }?;
     let mut ports = pipeline.steps().flat_map(|entry| entry.outputs());
     ensure!(
         arguments.output.is_some() || ports.any(|port| port.kind == PortKind::Scalars),

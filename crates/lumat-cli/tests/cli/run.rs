@@ -160,6 +160,7 @@ fn mistakes_are_named_and_leave_no_file() {
             "in.png -o out.png 'gray | treshold'",
             "step 2: there is no operation `treshold`; did you",
         ),
+        ("in.png out.png", "`out.png` is a file's name, not a pipeline; write `lumat run INPUT -o"),
         ("in.png -o out.gif", "out.gif: the extension names no image format"),
         ("in.png -o out.png --format jpg", "leave --format out"),
         ("in.png -o out.png 'convert type=f32'", "cannot hold gray f32"),
