@@ -7,7 +7,7 @@ use crate::driver::call;
 use crate::ordering::Uses;
 use crate::pinned::{PinnedBlock, Registration};
 use crate::pool::DeviceBlock;
-use crate::{Access, Error, Gpu, Result, Stream, lock, release};
+use crate::{Access, Error, Gpu, Result, Stream, callback, lock, release};
 
 /// Whatever keeps another library's memory or stream alive.
 pub type Owner = Box<dyn Any + Send + Sync>;
@@ -98,6 +98,10 @@ impl Buffer {
 
     /// Waits until the host may access the memory.
     pub fn wait_on_host(&self, access: Access) -> Result<()> {
+        // A callback cannot ask the driver, but the work ahead of it on its stream has ended.
+        if callback::is_running() && lock(&self.uses).end_before_this_callback(access) {
+            return Ok(());
+        }
         let events = lock(&self.uses).events_before(access)?;
         events.iter().try_for_each(|event| event.synchronize())?;
         if !events.is_empty() {

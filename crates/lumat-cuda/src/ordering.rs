@@ -9,7 +9,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use crate::event::Event;
-use crate::{Buffer, CurrentContext, Gpu, Result, Stream, lock};
+use crate::{Buffer, CurrentContext, Gpu, Result, Stream, callback, lock};
 
 /// What work does to a buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,11 +24,13 @@ struct Use {
     stream: Stream,
     /// The end of the use; without one, the end of the stream's queue stands in.
     event: Option<Arc<Event>>,
+    /// Callbacks on the stream from this number on come after the use.
+    next_callback: Option<u64>,
 }
 
 impl Use {
     fn on(stream: &Stream) -> Self {
-        Self { stream: stream.clone(), event: None }
+        Self { stream: stream.clone(), event: None, next_callback: None }
     }
 
     fn end(&mut self) -> Result<&Arc<Event>> {
@@ -86,6 +88,13 @@ impl Uses {
         self.conflicts(access).map(|used| used.end().cloned()).collect()
     }
 
+    /// Whether this thread is in a callback that runs after every use that conflicts with `access`.
+    pub(crate) fn end_before_this_callback(&mut self, access: Access) -> bool {
+        self.conflicts(access).all(|used| {
+            used.next_callback.is_some_and(|number| callback::is_running_from(&used.stream, number))
+        })
+    }
+
     /// Notes that `events` are done.
     pub(crate) fn forget(&mut self, events: &[Arc<Event>]) {
         self.writer.take_if(|writer| writer.ends_at_one_of(events));
@@ -110,7 +119,7 @@ impl Uses {
             self.writer = Some(Use::on(stream));
         } else if let Some(reader) = self.reader_on(stream) {
             // This stream has already waited for the writer.
-            reader.event = None;
+            (reader.event, reader.next_callback) = (None, None);
         } else {
             self.hold_back(stream, access)?;
             if self.readers.len() >= READERS_BEFORE_PRUNING {
@@ -129,10 +138,11 @@ impl Uses {
     /// event kept must be the later one.
     fn end(&mut self, stream: &Stream, access: Access) {
         let event = Event::record(stream).ok().map(Arc::new);
+        let used = Use { event, next_callback: Some(callback::next_number()), ..Use::on(stream) };
         match (access, self.reader_on(stream)) {
-            (Access::Read, Some(reader)) => reader.event = event,
-            (Access::Read, None) => self.readers.push(Use { stream: stream.clone(), event }),
-            (Access::Write, _) => self.writer = Some(Use { stream: stream.clone(), event }),
+            (Access::Read, Some(reader)) => *reader = used,
+            (Access::Read, None) => self.readers.push(used),
+            (Access::Write, _) => self.writer = Some(used),
         }
     }
 }

@@ -101,7 +101,8 @@ impl Stream {
 
     /// Runs `function` on a driver thread after the queued work. Later work waits for it.
     ///
-    /// It may drop images and streams, but calls that use the GPU or wait for it fail there.
+    /// It may drop images and streams, and use pinned images whose work was queued ahead of it on
+    /// this stream. Calls that use the GPU or wait for it fail there.
     pub fn call_back(&self, function: impl FnOnce() + Send + 'static) -> Result<()> {
         match &self.0 {
             Some(stream) => stream.call_back(Box::new(function))?,

@@ -1,5 +1,5 @@
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Mutex, MutexGuard, mpsc};
 use std::time::Duration;
 
 use crate::testing::{self, assert_same, devices, in_child, noise, passes_in_child};
@@ -136,6 +136,39 @@ fn events_order_callbacks_and_time_the_work_between_them() {
         assert!(end.is_done().unwrap() && b.is_done().unwrap());
         assert_eq!(calls.try_iter().collect::<Vec<_>>(), ["first", "second"]);
         assert!(end.since(&start).unwrap() >= Duration::from_millis(39));
+    }
+}
+
+#[test]
+fn a_callback_reads_a_download_that_is_ahead_of_it_and_no_other() {
+    for device in devices() {
+        let ([a, b], image) = (streams(device), full(device, 7));
+        let (sender, found) = mpsc::channel();
+        let host = Arc::new(Mutex::new(pinned(device, 0)));
+        let download = || a.scope(|| copy_into(&image, &mut *host.lock().unwrap())).unwrap();
+        let read = |stream: &Stream, before: Box<dyn FnOnce() + Send>| {
+            let (host, sender) = (host.clone(), sender.clone());
+            let call = move || {
+                before();
+                let last = |host: MutexGuard<Image>| Some(host.rows::<u8>().ok()?[479][639]);
+                sender.send(host.try_lock().ok().and_then(last)).unwrap();
+            };
+            stream.call_back(call).unwrap();
+        };
+        stall(&a);
+        download();
+        read(&a, Box::new(|| ()));
+        assert_eq!(found.recv().unwrap(), Some(7));
+        if device != Device::Cpu {
+            read(&b, Box::new(|| ()));
+            assert_eq!(found.recv().unwrap(), None, "on another stream");
+            let (queued, is_queued) = mpsc::channel();
+            // Under a sanitizer, queueing may wait for the callback, which must then give up.
+            read(&a, Box::new(move || _ = is_queued.recv_timeout(Duration::from_secs(5))));
+            download();
+            _ = queued.send(());
+            assert_eq!(found.recv().unwrap(), None, "ahead of the download");
+        }
     }
 }
 
