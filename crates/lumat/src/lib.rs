@@ -37,3 +37,18 @@ pub use lumat_io::{
 };
 pub use pipeline::Pipeline;
 pub use sample_picture::sample_picture;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Users keep these in their own structs, and move those between threads.
+    #[test]
+    fn exported_types_can_be_printed_and_sent() {
+        fn name<T: std::fmt::Debug + Send>() {}
+        name::<(Image, ImageView, ImageViewMut, Target, Rows<u8>, RowsMut<u8>, Tensor, Scalars)>();
+        name::<(Stream, Event, Pool, Kernel, Pipeline, RunningAverage, Value, Error)>();
+        let pipeline = Pipeline::parse("Gray|invert").unwrap();
+        assert_eq!(format!("{pipeline:?}"), "Pipeline(gray | invert)");
+    }
+}

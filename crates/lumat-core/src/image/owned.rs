@@ -71,8 +71,13 @@ impl Image {
 
     /// An image with unspecified pixels on the device of `input`, and on the stream that an
     /// operation on `input` would use.
-    pub fn empty_beside(input: ImageView<'_>, size: Size, format: PixelFormat) -> Result<Self> {
-        Self::allocate(size, format, input.device(), None, input.reach.buffer())
+    pub fn empty_beside<'a>(
+        input: impl Into<ImageView<'a>>,
+        size: impl Into<Size>,
+        format: PixelFormat,
+    ) -> Result<Self> {
+        let input = input.into();
+        Self::allocate(size.into(), format, input.device(), None, input.reach.buffer())
     }
 
     pub(crate) fn allocate(

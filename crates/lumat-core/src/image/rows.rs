@@ -6,7 +6,7 @@ use std::ptr;
 
 use crate::Layout;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 struct Span {
     address: usize,
     pitch: usize,
@@ -36,10 +36,11 @@ impl Span {
 }
 
 /// Rows of interleaved samples. Iterate over them, or index them like a slice: `rows[y][x]`.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Rows<'a, T>(Span, PhantomData<&'a [T]>);
 
 /// Like [`Rows`], for writing.
+#[derive(Debug)]
 pub struct RowsMut<'a, T>(Span, PhantomData<&'a mut [T]>);
 
 impl<T> Rows<'_, T> {

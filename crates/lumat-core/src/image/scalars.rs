@@ -14,6 +14,7 @@ pub struct Scalars {
 
 impl Scalars {
     /// Takes the samples of an f64 image.
+    #[doc(hidden)]
     pub fn from_image(image: Image) -> Result<Self> {
         ensure!(image.sample() == SampleType::F64, "scalars are f64, not {}", image.sample());
         Ok(Self { layout: *image, image: Arc::new(image) })

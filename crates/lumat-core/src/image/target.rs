@@ -6,6 +6,7 @@ use crate::{Color, Device, Image, ImageView, ImageViewMut, PixelFormat, Result, 
 ///
 /// It must have the result's size, sample type and channels. A whole image takes on the result's
 /// colour; a view or a masked image must have that colour already, or none.
+#[derive(Debug)]
 pub struct Target<'a> {
     pub(crate) view: ImageView<'a>,
     pub(crate) mask: Option<ImageView<'a>>,

@@ -65,6 +65,7 @@ impl Tensor {
     }
 
     /// See [`Image::empty_beside`].
+    #[doc(hidden)]
     pub fn empty_beside(
         input: ImageView<'_>,
         shape: TensorShape,

@@ -104,7 +104,7 @@ fn impossible_images_and_copies_are_refused() {
     assert_refused(ImageView::from_slice((4, 4), gray, &[0u16; 16], None), "cannot hold u16");
     let (image, mut target) = (noise((8, 8), gray, 1), noise((8, 9), gray, 2));
     assert_refused(image.crop(Rect::new(usize::MAX, 0, 2, 2)), "leaves");
-    assert_refused(image.rows::<f32>().map(|rows| rows.len()), "cannot be read as f32");
+    assert_refused(image.rows::<f32>(), "cannot be read as f32");
     assert_refused(copy_into(&image, &mut target), "does not fit");
     assert_refused(fill(target.masked(&image), 1), "one size");
     assert_refused(fill(&mut target, [1, 2]), "one for each channel");

@@ -213,6 +213,11 @@ impl<'a> ImageViewMut<'a> {
         self.view.reshape(size, channels).map(Self::new)
     }
 
+    /// See [`ImageView::with_color`].
+    pub fn with_color(self, color: Color) -> Result<Self> {
+        self.view.with_color(color).map(Self::new)
+    }
+
     /// See [`ImageView::with_format`].
     pub fn with_format(self, format: PixelFormat) -> Result<Self> {
         self.view.with_format(format).map(Self::new)

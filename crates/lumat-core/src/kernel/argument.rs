@@ -1,5 +1,7 @@
 //! What a kernel can be given.
 
+use std::fmt;
+
 use bytemuck::Pod;
 
 use crate::gpu::{Table, Work, Zeros};
@@ -104,5 +106,11 @@ impl<'a, T: Pod> From<&'a Table<T>> for Argument<'a> {
 impl<'a> From<&'a Zeros> for Argument<'a> {
     fn from(zeros: &'a Zeros) -> Self {
         Self(Given::Memory(zeros))
+    }
+}
+
+impl fmt::Debug for Argument<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Argument").field("image", &self.image()).finish_non_exhaustive()
     }
 }

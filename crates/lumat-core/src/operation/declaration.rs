@@ -54,11 +54,13 @@ pub struct Port {
 
 impl Port {
     /// A port that is always there.
+    #[doc(hidden)]
     pub const fn new(name: &'static str, kind: PortKind) -> Self {
         Self { name, kind, optional: false }
     }
 
     /// A port that may be absent.
+    #[doc(hidden)]
     pub const fn optional(name: &'static str, kind: PortKind) -> Self {
         Self { name, kind, optional: true }
     }

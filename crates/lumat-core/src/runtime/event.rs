@@ -1,5 +1,6 @@
 //! Marks in a stream's work.
 
+use std::fmt;
 use std::time::{Duration, Instant};
 
 use lumat_cuda::Timestamp;
@@ -52,5 +53,11 @@ impl Event {
             (Mark::Cuda(start), Mark::Cuda(end)) => Ok(end.since(start)?),
             _ => Err(invalid!("cannot time between an event of the CPU and one of a GPU")),
         }
+    }
+}
+
+impl fmt::Debug for Event {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Event").finish_non_exhaustive()
     }
 }

@@ -1,5 +1,7 @@
 //! The settings and counters of a GPU's memory pool.
 
+use std::fmt;
+
 use crate::{Device, Result};
 
 /// A GPU's memory pool. It is on by default, and keeps freed memory until it is trimmed.
@@ -57,5 +59,11 @@ impl Pool {
     /// compute-sanitizer see the bounds of every image.
     pub fn set_enabled(self, enabled: bool) {
         self.0.set_enabled(enabled);
+    }
+}
+
+impl fmt::Debug for Pool {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Pool").field("is_enabled", &self.is_enabled()).finish()
     }
 }

@@ -3,6 +3,8 @@
 #[cfg(test)]
 mod tests;
 
+use std::fmt;
+
 use lumat_core::SampleType::F32;
 use lumat_core::engine::{Chain, Code, Input, Stage};
 use lumat_core::gpu::Source;
@@ -146,5 +148,15 @@ impl Stage for MoveAverage {
     fn run_row(&self, input: &[u8], operands: &[&[u8]], output: &mut [u8]) {
         let Self { keep, alpha } = *self;
         cpu::zip(input, operands[0], output, move |old: f32, new: f32| old * keep + new * alpha);
+    }
+}
+
+impl fmt::Debug for RunningAverage {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("RunningAverage")
+            .field("options", &self.options)
+            .field("average", &self.average())
+            .finish()
     }
 }
