@@ -78,7 +78,10 @@ impl FileFormat {
         };
         if !self.samples().contains(&sample) {
             let wanted = self.samples()[0];
-            let scale = (wanted.full_scale() / sample.full_scale()) as f32;
+            let scale = match (wanted.full_scale(), sample.full_scale()) {
+                (to, 1.0) => to.to_string(),
+                (to, from) => format!("{to}/{from}"),
+            };
             return Err(invalid!(
                 "{refusal}; add the step `convert type={wanted} scale={scale}`, or write {other}"
             ));

@@ -22,6 +22,7 @@ pub use geometry::{Rect, Size};
 pub use layout::{Layout, RawPlane};
 pub use owned::Image;
 pub use per_channel::PerChannel;
+pub(crate) use per_channel::parse_number;
 pub use rows::{Rows, RowsMut};
 pub use sample::{Sample, SampleType, f16};
 pub use scalars::Scalars;

@@ -74,10 +74,18 @@ impl FromStr for PerChannel {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let numbers: Result<Vec<f64>, _> =
-            text.split(',').map(|part| part.trim().parse()).collect();
+        let numbers: Option<Vec<f64>> = text.split(',').map(parse_number).collect();
         let numbers = numbers
-            .map_err(|_| invalid!("`{text}` is not a number, or numbers with commas between"))?;
+            .ok_or_else(|| invalid!("`{text}` is not a number, or numbers with commas between"))?;
         numbers.as_slice().try_into()
+    }
+}
+
+/// Reads a decimal number, or a fraction such as `1/255`.
+pub(crate) fn parse_number(text: &str) -> Option<f64> {
+    let decimal = |text: &str| text.trim().parse::<f64>().ok();
+    match text.split_once('/') {
+        Some((above, below)) => Some(decimal(above)? / decimal(below)?).filter(|it| it.is_finite()),
+        None => decimal(text),
     }
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::Setting;
+use crate::image::parse_number;
 use crate::{PerChannel, Rect, Result, Size, invalid};
 
 /// What an option's value is, for front ends to describe and convert.
@@ -91,7 +92,7 @@ macro_rules! option_values {
 }
 
 option_values! {
-    f64: Number, |text| text.trim().parse().map_err(|_| invalid!("`{text}` is not a number"));
+    f64: Number, |text| parse_number(text).ok_or_else(|| invalid!("`{text}` is not a number; write it as 0.25, 2.5e-1 or 1/4"));
     i32: Integer, |text| text.trim().parse().map_err(|_| invalid!("`{text}` is not a whole number of 32 bits"));
     u32: Integer, |text| text.trim().parse().map_err(|_| invalid!("`{text}` is not a whole number from 0 to 2^32 - 1"));
     bool: Flag, |text| Ok(parse_choice(text, &["false", "true", "no", "yes", "off", "on", "0", "1"])? % 2 == 1);

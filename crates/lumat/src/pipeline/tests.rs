@@ -53,6 +53,16 @@ fn any_text_is_refused_or_prints_back() {
 }
 
 #[test]
+fn numbers_may_be_fractions() {
+    let image = image_of((1, 1), PixelFormat::RGB8, &[0.0, 51.0, 255.0]);
+    let text = "convert type=f64 scale=1/255 | add other=1/2,0,-3/4";
+    assert_eq!(values(&Pipeline::parse(text).unwrap().run(&image).unwrap()), [0.5, 0.2, 0.25]);
+    for number in ["1/0", "1/", "1/2/3"] {
+        assert!(refusal(&format!("convert scale={number}")).contains("is not a number"));
+    }
+}
+
+#[test]
 fn mistakes_name_the_step_and_the_remedy() {
     for (text, expected) in [
         ("invert | invret", "step 2: there is no operation `invret`; did you mean `invert`?"),
