@@ -1,6 +1,6 @@
 //! The files that a user's source includes. NVRTC comes with no headers at all.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -42,6 +42,11 @@ pub(super) fn read(path: &Path) -> Result<String> {
         File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
     read.map_err(|error| Error::new(ErrorKind::Io, format!("{}: {error}", path.display())))?;
     ensure!(bytes.len() as u64 <= MAX_FILE_BYTES, "{} is over 16 MiB", path.display());
+    ensure!(
+        !bytes.contains(&0),
+        "{} holds NUL bytes, as UTF-16 and compiled code do; give the source, saved as UTF-8",
+        path.display()
+    );
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
@@ -59,7 +64,8 @@ pub(super) fn resolve(program: &mut Program, defines: &str) -> Result<()> {
         .collect();
 
     let mut pending = vec![(own_folder, program.source.clone())];
-    let mut seen = HashSet::new();
+    let (mut seen, mut marked) = (HashSet::new(), HashSet::new());
+    let mut meanings = BTreeMap::<String, HashSet<PathBuf>>::new();
     // Our templates are read before the user's macros, which often have names such as T and N.
     let mut prelude = format!("#include \"{}\"\n", GPU_MAT.name);
     while let Some((folder, text)) = pending.pop() {
@@ -76,13 +82,27 @@ pub(super) fn resolve(program: &mut Program, defines: &str) -> Result<()> {
                 continue;
             }
             let places = [&folder].into_iter().chain(&searched).map(|folder| folder.join(header));
-            for path in places.filter_map(|path| path.canonicalize().ok()) {
-                if path.is_file() && seen.insert(path.clone()) {
-                    let text = read(&path)?;
-                    program.headers.push((format!("text of {}", path.display()), text.clone()));
-                    pending.push((folder_of(&path), text));
-                }
+            let files =
+                places.filter_map(|path| path.canonicalize().ok()).filter(|it| it.is_file());
+            let files: Vec<_> = files.collect();
+            meanings.entry(header.into()).or_default().extend(files.first().cloned());
+            for path in files.into_iter().filter(|path| seen.insert(path.clone())) {
+                let text = read(&path)?;
+                program.headers.push(match text.strip_prefix('\u{feff}') {
+                    Some(unmarked) => {
+                        marked.insert(path.clone());
+                        (path.display().to_string(), unmarked.into())
+                    }
+                    None => (format!("text of {}", path.display()), text.clone()),
+                });
+                pending.push((folder_of(&path), text));
             }
+        }
+    }
+    // NVRTC fails on a byte order mark, so the names of such a file lead to our copy without it.
+    for (header, files) in meanings.into_iter().filter(|(_, files)| files.len() == 1) {
+        for file in files.intersection(&marked).filter(|file| file.as_os_str() != &*header) {
+            program.headers.push((header.clone(), format!("#include <{}>\n", file.display())));
         }
     }
     program.headers.push((PRELUDE.into(), prelude + defines));

@@ -93,11 +93,15 @@ fn a_changed_header_is_not_served_from_the_cache() {
         fs::create_dir_all(folder.join("inner")).unwrap();
         let write = |name: &str, text: &[u8]| fs::write(folder.join(name), text).unwrap();
         write("mine.cu", b"#include \"inner/a.h\" // caf\xe9\n__global__ void k(Sample* image) {}");
-        write("inner/a.h", b"#pragma once\n#include \"../inner/a.h\"\n#include \"b.h\"\n");
+        write("b.h", b"#error not the one beside a.h");
+        write(
+            "inner/a.h",
+            b"\xef\xbb\xbf#pragma once\n#include \"../inner/a.h\"\n#include \"b.h\"\n",
+        );
         for (definition, expected) in [("short", "(i16* image)"), ("float", "(f32* image)")] {
             write(
                 "inner/b.h",
-                format!("#include <stdint.h>\nusing Sample = {definition};").as_bytes(),
+                format!("\u{feff}#include <stdint.h>\r\nusing Sample = {definition};").as_bytes(),
             );
             assert_eq!(signature(&only_kernel_in(&folder.join("mine.cu")).unwrap()), expected);
         }
@@ -109,6 +113,15 @@ fn a_changed_header_is_not_served_from_the_cache() {
             ErrorKind::Io
         );
     });
+}
+
+#[test]
+fn a_file_in_utf_16_is_refused_by_name() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("wide.cu");
+    let text = "\u{feff}__global__ void k() {}".encode_utf16();
+    fs::write(&path, text.flat_map(u16::to_le_bytes).collect::<Vec<_>>()).unwrap();
+    assert_says(only_kernel_in(&path), "saved as UTF-8");
 }
 
 #[test]
