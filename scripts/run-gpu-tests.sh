@@ -9,7 +9,8 @@ runner=()
 if [[ ${1-} == *check ]]; then
     # The pool would hide the bounds of images. Failed calls are what some tests are about.
     export LUMAT_POOL=off
-    runner=(compute-sanitizer --tool "$1" --error-exitcode 9 --report-api-errors no --target-processes application-only)
+    runner=(compute-sanitizer --tool "$1" --error-exitcode 9 --report-api-errors no
+        --require-cuda-init no --target-processes application-only)
     shift
     set -- --skip faulting_ --skip huge_ "$@"
 fi

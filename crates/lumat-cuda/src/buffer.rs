@@ -123,6 +123,7 @@ impl Backing {
     fn free_after(self, mut uses: Uses) {
         match self {
             Self::Device(gpu, block) => {
+                block.retire();
                 let last_used = uses.stream_on(gpu).or_else(|| gpu.default_stream().ok());
                 let Some(stream) = last_used.cloned() else { return };
                 // Where ordering fails the context is ruined, and no work runs any more.

@@ -96,7 +96,9 @@ impl Pool {
     /// Makes sure that the pool holds `bytes` beyond what is in use.
     pub fn reserve(&'static self, bytes: usize) -> Result<()> {
         let stream = self.gpu.default_stream()?;
-        self.allocate(bytes.max(1), stream)?.free(stream);
+        let block = self.allocate(bytes.max(1), stream)?;
+        block.retire();
+        block.free(stream);
         stream.synchronize()
     }
 
@@ -169,10 +171,14 @@ impl Pool {
 }
 
 impl DeviceBlock {
+    /// Stops counting the block as in use, though freeing it may have to wait.
+    pub(crate) fn retire(&self) {
+        self.pool.in_use.fetch_sub(self.bytes, Relaxed);
+    }
+
     /// Frees the block. A pooled one is freed after the work on `stream`, which must cover every
     /// use; any other must be out of use already.
     pub(crate) fn free(self, stream: &Stream) {
-        self.pool.in_use.fetch_sub(self.bytes, Relaxed);
         let Ok(context) = self.pool.gpu.enter() else { return };
         // SAFETY: the block is consumed, and came from the matching allocation call.
         unsafe {

@@ -299,14 +299,27 @@ impl<'a> Chain<'a> {
 
     /// Runs the chain into one new gray image for each channel.
     pub fn split(self) -> Result<Vec<Image>> {
-        refuse_subsampled(self.format)?;
         let format = PixelFormat::new(Color::Gray, self.format.sample());
         let allocate = |_| Image::empty_beside(self.first_image(), self.size, format);
-        let planes = (0..self.format.channels()).map(allocate).collect::<Result<Vec<_>>>()?;
-        let views: SmallVec<[_; 4]> = planes.iter().map(Image::view).collect();
-        self.run(Store::Planar(&views, 0), 1)?;
-        drop(views);
+        let mut planes = (0..self.format.channels()).map(allocate).collect::<Result<Vec<_>>>()?;
+        self.split_into(planes.iter_mut().map(Target::from).collect())?;
         Ok(planes)
+    }
+
+    /// Runs the chain into one target for each channel.
+    pub fn split_into(self, targets: Vec<Target<'_>>) -> Result<()> {
+        refuse_subsampled(self.format)?;
+        let (channels, given) = (self.format.channels(), targets.len());
+        ensure!(given == channels, "{} needs {channels} target(s), not {given}", self.format);
+        let format = PixelFormat::new(Color::Gray, self.format.sample());
+        for target in &targets {
+            ensure!(target.mask.is_none(), "the targets cannot be masked");
+            target.check(self.size, format, self.device())?;
+        }
+        let views: SmallVec<[_; 4]> = targets.iter().map(|target| target.view).collect();
+        self.run(Store::Planar(&views, 0), 1)?;
+        targets.into_iter().for_each(|target| target.filled_with(format));
+        Ok(())
     }
 
     /// The shape of the tensor that the chain fills.

@@ -116,6 +116,11 @@ impl Tensor {
         self.planes.view()
     }
 
+    /// Like [`view`](Self::view), for writing.
+    pub fn view_mut(&mut self) -> crate::ImageViewMut<'_> {
+        self.planes.view_mut()
+    }
+
     /// A copy on `device`.
     pub fn to(&self, device: Device) -> Result<Self> {
         Ok(Self { shape: self.shape, planes: self.planes.to(device)? })

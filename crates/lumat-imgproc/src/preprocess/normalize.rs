@@ -23,10 +23,16 @@ impl Normalize {
         let channels = format.channels();
         let mean = options.mean.for_channels(channels).map_err(|error| error.context("mean"))?;
         let std = options.std.for_channels(channels).map_err(|error| error.context("std"))?;
-        ensure!(!std[..channels].contains(&0.0), "std={} would divide by zero", options.std);
         let scale = options.scale.unwrap_or(1.0 / format.sample().full_scale());
         let gain = std.map(|std| (scale / std) as f32);
-        Ok(Self { gain, bias: std::array::from_fn(|c| (-mean[c] / std[c]) as f32), channels })
+        let bias = std::array::from_fn(|c| (-mean[c] / std[c]) as f32);
+        ensure!(
+            (0..channels).all(|c| gain[c].is_finite() && bias[c].is_finite()),
+            "scale={scale}, mean={} and std={} must be finite, and std not zero",
+            options.mean,
+            options.std
+        );
+        Ok(Self { gain, bias, channels })
     }
 }
 

@@ -155,6 +155,7 @@ fn bad_calls_name_their_cause() {
         (whole(), default().size((0, 5)), "no pixels"),
         (whole(), default().size((usize::MAX, 5)).fit(Fit::Crop), "too large"),
         (whole(), default().std([1, 0, 1]), "zero"),
+        (whole(), default().scale(f64::NAN), "finite"),
         (whole(), default().mean([1, 2]), "mean"),
         (whole(), default().crop_fraction(f64::NAN), "crop_fraction"),
         (whole(), default().color(Color::Nv12), "subsampled"),

@@ -5,7 +5,7 @@ mod tests;
 
 use lumat_core::engine::Chain;
 use lumat_core::operation::{Declaration, Operation, Port, PortKind, Value};
-use lumat_core::{Image, ImageView, Operand, Result, options, plain_operation};
+use lumat_core::{Image, ImageView, Operand, Result, Target, options, plain_operation};
 
 pub(crate) const DECLARATIONS: &[Declaration] = &[Split::DECLARATION];
 
@@ -31,6 +31,16 @@ plain_operation! {
     pub fn split<'a>(image: impl Into<ImageView<'a>>, _options: &Split) -> Result<Vec<Image>> {
         Chain::new(image.into()).split().map_err(|error| error.context("split"))
     }
+}
+
+/// [`split()`], written to one target for each channel.
+pub fn split_into<'a>(
+    image: impl Into<ImageView<'a>>,
+    targets: impl IntoIterator<Item: Into<Target<'a>>>,
+    _options: &Split,
+) -> Result<()> {
+    let targets = targets.into_iter().map(Into::into).collect();
+    Chain::new(image.into()).split_into(targets).map_err(|error| error.context("split"))
 }
 
 impl Operation for Split {
