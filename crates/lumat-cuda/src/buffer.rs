@@ -1,7 +1,7 @@
 //! Memory that GPU work uses, freed only after that work.
 
 use std::any::Any;
-use std::sync::Mutex;
+use std::sync::{Mutex, PoisonError};
 
 use crate::driver::call;
 use crate::ordering::Uses;
@@ -114,7 +114,8 @@ impl Buffer {
 impl Drop for Buffer {
     fn drop(&mut self) {
         let Some(backing) = self.backing.take() else { return };
-        let uses = std::mem::take(&mut *lock(&self.uses));
+        // No lock is taken, which in a forked child a vanished thread could hold.
+        let uses = std::mem::take(self.uses.get_mut().unwrap_or_else(PoisonError::into_inner));
         release::outside_callback(move || backing.free_after(uses));
     }
 }

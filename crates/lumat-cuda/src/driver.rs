@@ -3,10 +3,10 @@
 use std::ffi::{CStr, c_char, c_void};
 use std::path::Path;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::library::{self, function_table};
-use crate::{Error, Result, callback};
+use crate::{Error, Result, callback, fork};
 
 /// An opaque driver object. The driver allows its use from any thread.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -161,26 +161,12 @@ impl Driver {
     }
 }
 
-static FORKED: AtomicBool = AtomicBool::new(false);
+/// The generation of the process that started CUDA, if one has.
+static STARTED_IN: AtomicUsize = AtomicUsize::new(usize::MAX);
 
 /// Whether this process is a fork of one that had started CUDA.
 pub(crate) fn is_forked() -> bool {
-    FORKED.load(Ordering::Relaxed)
-}
-
-fn watch_for_fork() {
-    #[cfg(unix)]
-    {
-        type Hook = Option<extern "C" fn()>;
-        unsafe extern "C" {
-            fn pthread_atfork(prepare: Hook, parent: Hook, child: Hook) -> i32;
-        }
-        extern "C" fn in_child() {
-            FORKED.store(true, Ordering::Relaxed);
-        }
-        // SAFETY: the hook only stores to an atomic, which is allowed after a fork.
-        unsafe { pthread_atfork(None, None, Some(in_child)) };
-    }
+    fork::generation() > STARTED_IN.load(Ordering::Relaxed)
 }
 
 /// The started driver, if this thread may call it.
@@ -216,7 +202,8 @@ fn start() -> Result<Driver> {
             "the NVIDIA driver is too old (it has no {function}); install driver 470 or later"
         ))
     })?;
-    watch_for_fork();
+    fork::watch();
+    STARTED_IN.store(fork::generation(), Ordering::Relaxed);
     // SAFETY: zero is the only valid flag.
     match unsafe { call!(driver, cuInit(0)) } {
         Ok(()) => Ok(driver),

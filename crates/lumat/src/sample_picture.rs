@@ -1,9 +1,10 @@
 //! The picture that examples, the README and the benchmark use: balloons over a lake at sunset.
 
 use std::array::from_fn;
+use std::sync::Mutex;
 
+use lumat_core::cpu::for_each_strip;
 use lumat_core::{Device, Image, PixelFormat, Result, Size};
-use rayon::prelude::*;
 
 type Rgb = [f32; 3];
 
@@ -26,6 +27,8 @@ const BALLOONS: [((f32, f32), f32, [Rgb; 2]); 3] = [
 ];
 /// The most that sensor-like noise moves a sample, in levels.
 const GRAIN: f32 = 5.0;
+/// About how many bytes could be moved in the time that a pixel takes.
+const PIXEL_COST: usize = 256;
 
 /// Draws an 8-bit RGB host image with smooth areas, edges, texture and noise.
 ///
@@ -39,7 +42,7 @@ fn draw(size: Size) -> Result<Image> {
     let pixel = 1.0 / size.height as f32;
     let across = |column: usize| (column as f32 + 0.5 - size.width as f32 / 2.0) * pixel;
     let scene = Scene { pixel };
-    let rows = image.rows_mut::<u8>()?.enumerate();
+    let rows = Mutex::new(image.rows_mut::<u8>()?.enumerate());
     let paint = |(row, samples): (usize, &mut [u8])| {
         for (column, samples) in samples.chunks_exact_mut(3).enumerate() {
             let color = scene.color(across(column), (row as f32 + 0.5) * pixel);
@@ -49,7 +52,10 @@ fn draw(size: Size) -> Result<Image> {
             }
         }
     };
-    rows.par_bridge().for_each(paint);
+    let next_row = |_| rows.lock().ok()?.next();
+    for_each_strip(size.height, size.width * PIXEL_COST, &|strip| {
+        strip.filter_map(next_row).for_each(paint);
+    });
     Ok(image)
 }
 

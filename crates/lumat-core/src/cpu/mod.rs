@@ -1,6 +1,7 @@
 //! What CPU back ends are made of: SIMD chosen at run time, and parallel strips of rows.
 
 mod channels;
+mod pool;
 mod prefetch;
 mod scratch;
 mod simd;
@@ -8,7 +9,8 @@ mod strips;
 
 pub use channels::{BLOCK, keep_alpha, load3, load4, map_blocks, store3, store4};
 pub use fearless_simd;
+pub use pool::threads;
 pub use prefetch::prefetch_after;
 pub use scratch::{Scratch, repeat};
 pub use simd::{level, level_name, map, vectorized, zip};
-pub use strips::{for_each_strip, rows_per_strip, threads};
+pub use strips::{for_each_strip, rows_per_strip};

@@ -3,12 +3,11 @@
 //! Every body compiles once for each instruction set, so use these for u8 and f32 and let rare
 //! types widen. For equal bits on every device, avoid `mul_add`.
 
-use std::sync::LazyLock;
-
 use bytemuck::Pod;
 use fearless_simd::Level;
+use lumat_cuda::PerProcess;
 
-static CHOSEN: LazyLock<(&str, Level)> = LazyLock::new(|| {
+static CHOSEN: PerProcess<(&str, Level)> = PerProcess::new(|| {
     let levels = supported(Level::new());
     let wanted = std::env::var("LUMAT_SIMD").unwrap_or_default();
     *levels.iter().find(|(name, _)| name.eq_ignore_ascii_case(&wanted)).unwrap_or(&levels[0])

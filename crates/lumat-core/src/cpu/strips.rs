@@ -2,17 +2,12 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
+use super::pool::{for_each_job, threads};
 
 /// Waking a thread costs about as much as moving this many bytes.
 const MIN_STRIP_BYTES: usize = 256 << 10;
 /// A few strips for each thread even out threads that start late.
 const STRIPS_PER_THREAD: usize = 4;
-
-/// The threads that CPU operations use: all cores, or `RAYON_NUM_THREADS`.
-pub fn threads() -> usize {
-    rayon::current_num_threads()
-}
 
 /// How many of `rows` a strip should have, if each costs as much as moving `row_bytes`.
 ///
@@ -32,6 +27,5 @@ pub fn for_each_strip(rows: usize, row_bytes: usize, strip: &(dyn Fn(Range<usize
     if step >= rows {
         return strip(0..rows);
     }
-    let strips = (0..rows.div_ceil(step)).into_par_iter().with_max_len(1);
-    strips.for_each(|index| strip(index * step..rows.min((index + 1) * step)));
+    for_each_job(rows.div_ceil(step), &|index| strip(index * step..rows.min((index + 1) * step)));
 }

@@ -3,7 +3,7 @@
 use std::alloc::{self, Layout};
 use std::sync::Mutex;
 
-use lumat_cuda::lock;
+use lumat_cuda::{PerProcess, lock};
 
 use crate::{Error, ErrorKind, Result};
 
@@ -13,7 +13,7 @@ const MAX_SPARE_BYTES: usize = 512 << 20;
 const MAX_SPARE_BLOCKS: usize = 64;
 
 /// Oldest first.
-static SPARE: Mutex<Vec<Vec<u8>>> = Mutex::new(Vec::new());
+static SPARE: PerProcess<Mutex<Vec<Vec<u8>>>> = PerProcess::new(Mutex::default);
 
 /// Initialised bytes, zero or left by an earlier image, that start on a cache line.
 pub(super) struct HostBlock(Vec<u8>);

@@ -341,3 +341,40 @@ fn a_missing_gpu_or_compiler_says_what_to_do() {
         assert_all(&full(Device::Cpu, 1), 1);
     });
 }
+
+#[test]
+#[cfg(unix)]
+fn a_fork_before_the_first_use_has_the_gpu() {
+    passes_in_child(&[], || {
+        assert_all(&full(Device::Cpu, 1), 1);
+        let work = || devices().into_iter().for_each(|device| assert_all(&full(device, 2), 2));
+        testing::passes_in_fork(work);
+        work();
+    });
+}
+
+#[test]
+#[cfg(unix)]
+fn a_fork_after_the_first_use_is_refused_the_gpu_and_leaves_it_alone() {
+    let Some(device) = testing::gpu() else { return };
+    passes_in_child(&[], || {
+        let [stream, _] = streams(device);
+        let image = stream.scope(|| full(device, 3));
+        let mut held = Some((image, pinned(device, 4), stream.record().unwrap(), stream));
+        testing::passes_in_fork(|| {
+            let (image, _host, _event, stream) = held.take().unwrap();
+            for error in [
+                Image::zeros(SIZE, FORMAT, device).unwrap_err(),
+                image.to(Device::Cpu).unwrap_err(),
+                stream.synchronize().unwrap_err(),
+            ] {
+                assert!(error.to_string().contains("forked after its first use; spawn"), "{error}");
+            }
+            assert_all(&full(Device::Cpu, 5), 5);
+        });
+        let (image, host, event, _) = held.unwrap();
+        event.synchronize().unwrap();
+        assert_all(&image, 3);
+        assert_all(&host.to(device).unwrap(), 4);
+    });
+}

@@ -11,6 +11,8 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 pub use compare::{assert_close, assert_same, image_of, values};
+#[cfg(unix)]
+pub use process::passes_in_fork;
 pub use process::{in_child, passes_in_child};
 pub use random::{Random, noise};
 pub use samples::{check_samples, compile_samples};

@@ -12,6 +12,7 @@ use lumat_core::operation::{ChainOperation, Declaration};
 use lumat_core::{
     Operand, PixelFormat, Result, Sample, SampleType, chain_operation, choices, cuda_source, ensure,
 };
+use lumat_cuda::PerProcess;
 
 use crate::Convert;
 
@@ -91,7 +92,8 @@ impl ChainOperation for Colormap {
 /// The palette's colours, each with red in its lowest byte.
 fn table(palette: Palette) -> &'static Table<u32> {
     const COUNT: usize = Palette::ALL.len();
-    static TABLES: [OnceLock<Table<u32>>; COUNT] = [const { OnceLock::new() }; COUNT];
+    static TABLES: PerProcess<[OnceLock<Table<u32>>; COUNT]> =
+        PerProcess::new(|| [const { OnceLock::new() }; COUNT]);
     let entry = |level: u8| {
         let color = formulas::color(palette, f64::from(level) / 255.0);
         let [red, green, blue] = color.map(|it| u8::from_f64(255.0 * it));

@@ -12,6 +12,7 @@ use lumat_core::operation::{ChainOperation, Declaration};
 use lumat_core::{
     Operand, PixelFormat, Result, SampleType, chain_operation, choices, cpu, cuda_source, ensure,
 };
+use lumat_cuda::PerProcess;
 
 use crate::elementwise::real::{self, Real};
 use crate::elementwise::with_type;
@@ -104,7 +105,8 @@ impl Curve {
     }
 
     fn table(self) -> Arc<Table<u8>> {
-        static KEPT: Mutex<VecDeque<(Curve, Arc<Table<u8>>)>> = Mutex::new(VecDeque::new());
+        type Kept = VecDeque<(Curve, Arc<Table<u8>>)>;
+        static KEPT: PerProcess<Mutex<Kept>> = PerProcess::new(Mutex::default);
         if let Some((_, table)) = lumat_cuda::lock(&KEPT).iter().find(|(it, _)| *it == self) {
             return table.clone();
         }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, OnceLock};
 
 use lumat_core::gpu::Table;
-use lumat_cuda::lock;
+use lumat_cuda::{PerProcess, lock};
 
 use super::cpu::Shuffles;
 use super::{Filter, Mapping, WEIGHT_BITS};
@@ -28,7 +28,7 @@ pub(super) struct Axis {
 impl Axis {
     pub(super) fn cached(mapping: Mapping) -> Arc<Self> {
         /// The last used is last.
-        static RECENT: Mutex<Vec<Arc<Axis>>> = Mutex::new(Vec::new());
+        static RECENT: PerProcess<Mutex<Vec<Arc<Axis>>>> = PerProcess::new(Mutex::default);
         {
             let mut recent = lock(&RECENT);
             if let Some(index) = recent.iter().rposition(|axis| axis.mapping == mapping) {

@@ -237,3 +237,37 @@ fn an_error_while_running_names_its_step() {
     let error = pipeline.run(&noise((4, 4), PixelFormat::RGB8, 1)).unwrap_err().to_string();
     assert!(error.starts_with("step 2: invert: nv12 is subsampled"), "{error}");
 }
+
+#[test]
+#[cfg(unix)]
+fn forks_work_whatever_other_threads_are_doing() {
+    use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+    use lumat_core::testing::{passes_in_child, passes_in_fork};
+
+    let run = |size: (usize, usize)| {
+        let text = "resize factor=0.7 method=cubic | gamma | color to=lab | gray | colormap";
+        let picture = crate::sample_picture(size).unwrap();
+        Pipeline::parse(text).unwrap().run(&picture).unwrap()
+    };
+    passes_in_child(&[("RAYON_NUM_THREADS", "3")], || {
+        let (expected, is_done) = (run((640, 360)), &*Box::leak(Box::new(AtomicBool::new(false))));
+        let (started, has_started) = std::sync::mpsc::channel();
+        // Small images spend most of their time in the caches, and large ones in the pool.
+        let busy = [(8, 8), (320, 240)].map(|size| {
+            let started = started.clone();
+            std::thread::spawn(move || {
+                started.send(()).unwrap();
+                while !is_done.load(Relaxed) {
+                    run(size);
+                }
+            })
+        });
+        busy.iter().for_each(|_| has_started.recv().unwrap());
+        for _ in 0..8 {
+            passes_in_fork(|| assert_same(&run((640, 360)), &expected, "in a fork"));
+        }
+        is_done.store(true, Relaxed);
+        busy.into_iter().for_each(|thread| thread.join().unwrap());
+    });
+}

@@ -1,10 +1,9 @@
 //! The transfer curve of sRGB, to and from linear f32 light. u8 goes through tables.
 
-use std::sync::LazyLock;
-
 use lumat_core::engine::{Code, Stage};
 use lumat_core::gpu::Table;
 use lumat_core::{Result, Sample, cpu};
+use lumat_cuda::PerProcess;
 
 use super::super::arithmetic::{clamp_to_unit, cube_root, inverse_root, round_small};
 use super::SOURCE;
@@ -12,10 +11,10 @@ use super::SOURCE;
 /// Near black, where the curve is steepest, these are 0.4 levels of u8 apart.
 const LINEAR_LEVELS: usize = 8192;
 
-static LINEAR_OF_BYTES: LazyLock<Table<f32>> =
-    LazyLock::new(|| Table::new((0..256).map(|byte| decode(byte as f32 / 255.0)).collect()));
+static LINEAR_OF_BYTES: PerProcess<Table<f32>> =
+    PerProcess::new(|| Table::new((0..256).map(|byte| decode(byte as f32 / 255.0)).collect()));
 
-static BYTES_OF_LINEAR: LazyLock<Table<u8>> = LazyLock::new(|| {
+static BYTES_OF_LINEAR: PerProcess<Table<u8>> = PerProcess::new(|| {
     let byte = |level| u8::from_f32(255.0 * encode(level as f32 / (LINEAR_LEVELS - 1) as f32));
     Table::new((0..LINEAR_LEVELS).map(byte).collect())
 });

@@ -1,10 +1,9 @@
 //! RGB to HSV or HLS for u8, in OpenCV's fixed point.
 
-use std::sync::LazyLock;
-
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, i16x16, i32x8, u8x32, u16x16};
 use lumat_core::gpu::Table;
+use lumat_cuda::PerProcess;
 
 use super::super::arithmetic::round_small;
 
@@ -16,7 +15,7 @@ const SIXTH: f32 = ((CIRCLE as i32 / 6) << BITS) as f32;
 const SATURATED: f32 = (255 << BITS) as f32;
 
 /// Vectors divide faster than they look up, so only the GPU reads this.
-pub(in crate::color) static QUOTIENTS: LazyLock<Table<i32>> = LazyLock::new(|| {
+pub(in crate::color) static QUOTIENTS: PerProcess<Table<i32>> = PerProcess::new(|| {
     let quotients =
         |dividend: f32| (0..256).map(move |by| round_small(dividend / by.max(1) as f32));
     Table::new(quotients(SATURATED).chain(quotients(SIXTH)).collect())
