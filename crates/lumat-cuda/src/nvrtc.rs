@@ -9,6 +9,8 @@ use crate::library::{self, function_table};
 use crate::{Error, Gpu, Result, cache, driver_version};
 
 const COMPILATION_FAILED: i32 = 6;
+/// NVRTC recurses for each operator of an expression, and so can overflow an ordinary thread's stack.
+const STACK_BYTES: usize = 64 << 20;
 const VERSIONS: [(u32, &str); 3] =
     [(13, "libnvrtc.so.13"), (12, "libnvrtc.so.12"), (11, "libnvrtc.so.11.2")];
 const REMEDY: &str = "install the CUDA toolkit's NVRTC (package cuda-nvrtc), or `pip install \
@@ -81,7 +83,14 @@ pub fn compile(program: &Program, architecture: u32) -> Result<Compiled> {
     if let Some(compiled) = entry.as_ref().and_then(cache::Entry::read) {
         return Ok(compiled);
     }
-    let compiled = compiler.run(program, target)?;
+    let compiled = std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().name("lumat-nvrtc".into()).stack_size(STACK_BYTES);
+        let thread =
+            thread.spawn_scoped(scope, || compiler.run(program, target)).map_err(|error| {
+                Error::Unavailable(format!("a thread for the compiler did not start: {error}"))
+            })?;
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })?;
     if let Some(entry) = entry {
         // A cache that cannot be written costs time and nothing else.
         drop(entry.write(&compiled));
