@@ -9,6 +9,7 @@ mod compare;
 mod composite;
 mod convert;
 mod elementwise;
+mod expression;
 mod gamma;
 mod invert;
 mod lut;
@@ -33,6 +34,7 @@ lumat_core::families! {
     compare,
     composite,
     convert,
+    expression,
     gamma,
     invert,
     lut,

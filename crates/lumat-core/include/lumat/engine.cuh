@@ -85,6 +85,14 @@ LUMAT_INLINE auto apply(const Stage& stage, const Run<P, N>& run, const Operands
     return each_pixel<N>([&](int index) { return stage(run[index], operands[index]...); });
 }
 
+// Like apply, for a stage that takes its pixel's place first.
+template <class Stage, class P, int N, class... Operands>
+LUMAT_INLINE auto apply_at(Place at, const Stage& stage, const Run<P, N>& run,
+                           const Operands&... operands) {
+    return each_pixel<N>(
+        [&](int index) { return stage(at.moved(index, 0), run[index], operands[index]...); });
+}
+
 // The pixels of a stage's operand that go with a run, as type Seen.
 template <class Seen, class Load, class P, int N>
 LUMAT_INLINE Run<Seen, N> beside(const Load& load, const Run<P, N>&, Place at) {

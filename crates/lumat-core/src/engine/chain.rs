@@ -223,9 +223,11 @@ impl<'a> Chain<'a> {
     ) -> Result<()> {
         refuse_subsampled(self.format)?;
         crate::Layout::unplaced(size, output, self.device())?;
-        // Taps would have to read an operand at every one of their places.
-        let mut operands = self.links.iter().flat_map(|link| &link.operands);
-        if self.sampling.is_some() || operands.any(|operand| operand.pixels.image().is_some()) {
+        // Taps do not know their places, which an operand would have to be read at too.
+        let needs_place = |link: &Link<'_>| {
+            link.stage.reads_place() || link.operands.iter().any(|it| it.pixels.image().is_some())
+        };
+        if self.sampling.is_some() || self.links.iter().any(needs_place) {
             self.flush()?;
         }
         let stages_before = self.links.len();

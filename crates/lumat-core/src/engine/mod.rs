@@ -41,6 +41,12 @@ pub trait Stage: Send + Sync {
     fn run_subsampled(&self, _color: Color, _planes: [&[u8]; 3], _output: &mut [u8]) -> usize {
         0
     }
+
+    /// Whether the CUDA functor takes its pixel's `Place` ahead of the pixel. Such a stage does not
+    /// fuse with a sampler that follows it.
+    fn reads_place(&self) -> bool {
+        false
+    }
 }
 
 /// A step whose output pixels come from other places of its input: a resize, a warp or a filter.

@@ -95,6 +95,8 @@ impl<'a> Pass<'a> {
     /// Whether rows may be taken as one long row.
     pub(super) fn is_flat(&self) -> bool {
         let is_flat = |image: ImageView| image.is_continuous() && !image.color().is_subsampled();
-        self.sampling.is_none() && self.images().all(is_flat)
+        self.sampling.is_none()
+            && self.images().all(is_flat)
+            && !self.after.iter().any(|link| link.stage.reads_place())
     }
 }

@@ -239,6 +239,22 @@ fn an_error_while_running_names_its_step() {
 }
 
 #[test]
+fn an_expression_needs_trust_and_joins_one_kernel() {
+    let text = "resize size=64x36 | expression code='0.2126f*r + 0.7152f*g + 0.0722f*b' output=gray \
+                | threshold value=100";
+    assert!(refusal(text).contains("step 2: expression: this step runs CUDA"));
+    let run = |device| {
+        let image = noise((160, 90), PixelFormat::BGR8, 1).to(device).unwrap();
+        // SAFETY: the expression is arithmetic on its own pixel.
+        let mut pipeline = unsafe { Pipeline::parse_with_user_code(text) }.unwrap();
+        let run = || assert_eq!(pipeline.run(&image).unwrap().format(), PixelFormat::GRAY8);
+        assert_eq!(count_passes(run), 1);
+    };
+    rehearsing(|| run(Device::Cpu));
+    lumat_core::testing::gpu().into_iter().for_each(run);
+}
+
+#[test]
 #[cfg(unix)]
 fn forks_work_whatever_other_threads_are_doing() {
     use std::sync::atomic::{AtomicBool, Ordering::Relaxed};

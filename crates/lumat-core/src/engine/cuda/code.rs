@@ -1,6 +1,7 @@
 //! The description of a chain's kernel, which is cheap enough to make for every launch.
 
 use std::ffi::c_void;
+use std::sync::Arc;
 
 use bytemuck::Pod;
 use smallvec::SmallVec;
@@ -32,6 +33,9 @@ pub(super) struct Part {
     pub(super) source: Option<&'static Source>,
     pub(super) name: &'static str,
     pub(super) constants: SmallVec<[i32; 4]>,
+    /// See [`Code::formula`].
+    pub(super) formula: Option<Arc<str>>,
+    pub(super) reads_place: bool,
     /// The end of its last field, and the alignment of its most aligned one.
     pub(super) field_bytes: usize,
     pub(super) alignment: usize,
@@ -84,6 +88,8 @@ impl<'a> Code<'a> {
             source,
             name,
             constants,
+            formula: None,
+            reads_place: false,
             field_bytes: 0,
             alignment: 1,
         });
@@ -92,7 +98,7 @@ impl<'a> Code<'a> {
         self.fields.words.push(0);
     }
 
-    fn part(&mut self) -> &mut Part {
+    pub(super) fn part(&mut self) -> &mut Part {
         let last = self.parts.len() - 1;
         &mut self.parts[last]
     }
@@ -101,6 +107,13 @@ impl<'a> Code<'a> {
     pub fn functor(&mut self, source: &'static Source, name: &'static str, constants: &[i32]) {
         self.built_in(name, constants);
         self.part().source = Some(source);
+    }
+
+    /// Gives source that was written at run time, and defines `struct Formula`. That becomes the
+    /// functor's template argument after `Out`. Each has a namespace to itself, outside `lumat`, and
+    /// is kept only as long as a kernel that was compiled from it.
+    pub fn formula(&mut self, source: &Arc<str>) {
+        self.part().formula = Some(source.clone());
     }
 
     pub(in crate::engine) fn built_in(&mut self, name: &'static str, constants: &[i32]) {

@@ -5,6 +5,8 @@ use lumat_cuda::nvrtc::Program;
 use super::code::{Part, PixelType, Role};
 use crate::gpu::{self, BuildSettings};
 
+const FILE: &str = "chain.cu";
+
 /// The kernel's name, which tells a profiler's reader what was fused.
 pub(super) fn name(parts: &[Part]) -> String {
     let steps = parts.iter().filter(|part| matches!(part.role, Role::Stage | Role::Schedule));
@@ -19,6 +21,12 @@ pub(super) fn program(parts: &[Part], settings: BuildSettings) -> Program {
             text += &format!("#include \"{}\"\n", source.name);
         }
     }
+    for (index, part) in parts.iter().enumerate() {
+        let Some(formula) = &part.formula else { continue };
+        text += &format!("namespace written{index} {{\n{formula}\n}}\n");
+        // The formula may have given its lines another file's name.
+        text += &format!("#line {} \"{FILE}\"\n", text.lines().count() + 2);
+    }
     text += "namespace lumat {\n";
     let mut parameters = String::new();
     for (index, part) in parts.iter().enumerate() {
@@ -26,7 +34,7 @@ pub(super) fn program(parts: &[Part], settings: BuildSettings) -> Program {
         text += &format!(
             "using Part{index} = {};\n\
              static_assert(sizeof(Part{index}) == {bytes}, \"the host gives {} other fields\");\n",
-            type_name(part),
+            type_name(index, part),
             part.name
         );
         parameters += &format!("const Part{index} part{index}, ");
@@ -61,7 +69,7 @@ pub(super) fn program(parts: &[Part], settings: BuildSettings) -> Program {
 ",
         name = name(parts)
     );
-    let mut program = gpu::program("chain.cu", text, &sources, settings);
+    let mut program = gpu::program(FILE, text, &sources, settings);
     // The CPU does not fuse a multiplication with an addition either.
     program.options.push("--fmad=false".into());
     program
@@ -74,19 +82,21 @@ fn stages(parts: &[Part], range: std::ops::Range<usize>) -> (String, String) {
         if parts[index].role == Role::Operand {
             operands += &format!(", beside<{}>(part{index}, run, at)", pixel(parts[index].output));
         } else {
+            let apply = if parts[index].reads_place { "apply_at(at, " } else { "apply(" };
             text +=
-                &format!("        const auto run{index} = apply(part{index}, {run}{operands});\n");
+                &format!("        const auto run{index} = {apply}part{index}, {run}{operands});\n");
             (operands, run) = (String::new(), format!("run{index}"));
         }
     }
     (text, run)
 }
 
-fn type_name(part: &Part) -> String {
+fn type_name(index: usize, part: &Part) -> String {
     let mut arguments = vec![pixel(part.input)];
     if matches!(part.role, Role::Stage | Role::Schedule) {
         arguments.push(pixel(part.output));
     }
+    arguments.extend(part.formula.iter().map(|_| format!("written{index}::Formula")));
     arguments.extend(part.constants.iter().map(i32::to_string));
     let pointer = if part.role == Role::BatchLoad { " const*" } else { "" };
     format!("{}<{}>{pointer}", part.name, arguments.join(", "))

@@ -106,6 +106,7 @@ fn stages<'a>(links: &'a [Link<'_>], code: &mut Code<'a>) -> Result<()> {
             load(&operand.pixels, code);
         }
         code.begin(Role::Stage, link.input, link.output);
+        code.part().reads_place = link.stage.reads_place();
         link.table.iter().for_each(|table| code.field(table.address()));
         link.stage.cuda(code)?;
     }
