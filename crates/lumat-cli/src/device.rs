@@ -40,7 +40,7 @@ impl DeviceOption {
 }
 
 /// What `auto` stands for, and why.
-pub(crate) fn automatic() -> (Device, String) {
+pub fn automatic() -> (Device, String) {
     let mut gpus = Device::gpus().unwrap_or_default().into_iter();
     let gpu = gpus.find(|gpu| gpu.check().is_ok()).unwrap_or(Device::CUDA);
     match gpu.check().and_then(|()| gpu.info()) {

@@ -11,6 +11,7 @@ mod run;
 use std::ffi::OsString;
 
 use clap::Parser;
+pub use device::automatic as automatic_device;
 
 /// GPU computer vision, with the same pixels on the CPU.
 #[derive(Parser)]

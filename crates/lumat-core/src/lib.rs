@@ -17,6 +17,7 @@ pub mod testing;
 
 pub use error::{Error, ErrorKind, Result};
 pub use gpu::{KernelDebug, set_kernel_debug};
+pub use image::sharing;
 pub use image::{
     Color, Image, ImageView, ImageViewMut, Layout, PerChannel, PixelFormat, RawPlane, Rect, Rows,
     RowsMut, Sample, SampleType, Scalars, Size, Target, Tensor, TensorShape, YuvMatrix, YuvRange,

@@ -65,30 +65,25 @@ impl Buffer {
     /// # Safety
     /// The memory lives as long as `owner`.
     pub unsafe fn wrap(address: u64, stream: &Stream, owner: Owner) -> Result<Self> {
-        const DEVICE_ORDINAL: i32 = 9;
         release::poll();
-        let context = stream.gpu().enter()?;
-        let mut ordinal = -1;
-        // SAFETY: the attribute is one `int`; the address is only looked up.
-        let found = unsafe {
-            call!(context.driver, cuPointerGetAttribute(&mut ordinal, DEVICE_ORDINAL, address))
-        };
-        let expected = stream.gpu().ordinal();
-        match found {
-            Err(error @ Error::Fatal(_)) => Err(error),
-            Ok(()) if ordinal == expected as i32 => {
-                Ok(Self::new(address, Backing::Foreign(owner), Uses::written_on(stream)))
-            }
-            _ => Err(Error::Misuse(format!(
-                "{address:#x} is not memory of cuda:{expected}; it may be a host pointer, or \
-                 belong to another GPU"
-            ))),
+        let (found, expected) = (ordinal_seen_from(stream.gpu(), address)?, stream.gpu().ordinal());
+        if found != expected {
+            return Err(Error::Misuse(format!(
+                "{address:#x} is memory of cuda:{found}, not of cuda:{expected}"
+            )));
         }
+        Ok(Self::new(address, Backing::Foreign(owner), Uses::written_on(stream)))
     }
 
     /// The first byte.
     pub fn address(&self) -> u64 {
         self.address
+    }
+
+    /// Notes that another library has the address. Its streams are unknown, so the memory is freed
+    /// only after all the work that `gpu` has been given by then.
+    pub fn mark_exported(&self, gpu: &'static Gpu) {
+        lock(&self.uses).exported_on = Some(gpu);
     }
 
     /// The stream of `gpu` that last wrote the buffer, or else one that read it.
@@ -111,6 +106,27 @@ impl Buffer {
     }
 }
 
+/// The number of the GPU whose memory `address` is.
+pub fn ordinal_of(address: u64) -> Result<usize> {
+    ordinal_seen_from(Gpu::get(0)?, address)
+}
+
+fn ordinal_seen_from(gpu: &Gpu, address: u64) -> Result<usize> {
+    const DEVICE_ORDINAL: i32 = 9;
+    let context = gpu.enter()?;
+    let mut ordinal = -1;
+    // SAFETY: the attribute is one `int`; the address is only looked up.
+    match unsafe {
+        call!(context.driver, cuPointerGetAttribute(&mut ordinal, DEVICE_ORDINAL, address))
+    } {
+        Err(error @ Error::Fatal(_)) => Err(error),
+        Ok(()) if ordinal >= 0 => Ok(ordinal as usize),
+        _ => Err(Error::Misuse(format!(
+            "{address:#x} is not memory of a GPU; it may be a host pointer"
+        ))),
+    }
+}
+
 impl Drop for Buffer {
     fn drop(&mut self) {
         let Some(backing) = self.backing.take() else { return };
@@ -122,12 +138,13 @@ impl Drop for Buffer {
 
 impl Backing {
     fn free_after(self, mut uses: Uses) {
+        // Where ordering fails the context is ruined, and no work runs any more.
+        drop(uses.include_other_libraries());
         match self {
             Self::Device(gpu, block) => {
                 block.retire();
                 let last_used = uses.stream_on(gpu).or_else(|| gpu.default_stream().ok());
                 let Some(stream) = last_used.cloned() else { return };
-                // Where ordering fails the context is ruined, and no work runs any more.
                 drop(uses.hold_back(&stream, Access::Write));
                 if block.pooled {
                     block.free(&stream);

@@ -131,6 +131,18 @@ pub(crate) fn hopper_driver() -> Option<&'static HopperDriver> {
     FUNCTIONS.get_or_init(|| HopperDriver::load(library::open(Path::new(LIBRARY))?).ok()).as_ref()
 }
 
+function_table!(ContextEventDriver {
+    fn cuCtxRecordEvent(Handle, Handle);
+});
+
+/// What drivers have since CUDA 12.5.
+pub(crate) fn context_event_driver() -> Option<&'static ContextEventDriver> {
+    static FUNCTIONS: OnceLock<Option<ContextEventDriver>> = OnceLock::new();
+    FUNCTIONS
+        .get_or_init(|| ContextEventDriver::load(library::open(Path::new(LIBRARY))?).ok())
+        .as_ref()
+}
+
 /// Calls a driver function and turns its status into a `Result`. Needs an `unsafe` block.
 macro_rules! call {
     ($driver:expr, $name:ident($($argument:expr),* $(,)?)) => {

@@ -3,8 +3,8 @@
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use crate::driver::{Handle, NOT_READY, call};
-use crate::{Error, Gpu, Result, Stream, lock};
+use crate::driver::{Handle, NOT_READY, call, context_event_driver};
+use crate::{CurrentContext, Error, Gpu, Result, Stream, lock};
 
 const BLOCKING_SYNC: u32 = 1;
 const DISABLE_TIMING: u32 = 2;
@@ -28,9 +28,26 @@ impl Event {
         Self::record_as(stream, false)
     }
 
-    fn record_as(stream: &Stream, timed: bool) -> Result<Self> {
-        let gpu = stream.gpu();
+    /// The end of the work queued so far on all streams, other libraries' too. An older driver
+    /// cannot mark that, so this waits for it and gives `None`.
+    pub(crate) fn after_all_streams(gpu: &'static Gpu) -> Result<Option<Self>> {
+        let Some(driver) = context_event_driver() else { return gpu.synchronize().map(|()| None) };
         let context = gpu.enter()?;
+        let event = Self::unrecorded(gpu, &context, false)?;
+        // SAFETY: the context and the event are live, and belong together.
+        let status = unsafe { (driver.cuCtxRecordEvent)(context.handle, event.handle) };
+        context.driver.check("cuCtxRecordEvent", status).map(|()| Some(event))
+    }
+
+    fn record_as(stream: &Stream, timed: bool) -> Result<Self> {
+        let context = stream.gpu().enter()?;
+        let event = Self::unrecorded(stream.gpu(), &context, timed)?;
+        // SAFETY: both are live. Recording again does not affect waits that are already queued.
+        unsafe { call!(context.driver, cuEventRecord(event.handle, stream.handle())) }?;
+        Ok(event)
+    }
+
+    fn unrecorded(gpu: &'static Gpu, context: &CurrentContext, timed: bool) -> Result<Self> {
         let spare = lock(&gpu.spare_events.0[usize::from(timed)]).pop();
         let mut handle = spare.unwrap_or_default();
         if spare.is_none() {
@@ -38,10 +55,7 @@ impl Event {
             // SAFETY: the context is current and the pointer is valid.
             unsafe { call!(context.driver, cuEventCreate(&mut handle, flags)) }?;
         }
-        let event = Self { gpu, handle, timed };
-        // SAFETY: both are live. Recording again does not affect waits that are already queued.
-        unsafe { call!(context.driver, cuEventRecord(handle, stream.handle())) }?;
-        Ok(event)
+        Ok(Self { gpu, handle, timed })
     }
 
     pub(crate) fn is_done(&self) -> Result<bool> {

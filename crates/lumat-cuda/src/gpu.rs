@@ -161,7 +161,7 @@ impl Gpu {
         }
         // A thread without a context keeps the first GPU's, as CUDA's runtime would have it do.
         let pushed = current != context && (current != Handle::default() || self.ordinal != 0);
-        Ok(CurrentContext { driver, pushed, stays_on_thread: PhantomData })
+        Ok(CurrentContext { driver, handle: context, pushed, stays_on_thread: PhantomData })
     }
 
     /// The stream for work that has no other.
@@ -210,6 +210,7 @@ fn get_or_try_init<T>(cell: &OnceLock<T>, create: impl FnOnce() -> Result<T>) ->
 /// Keeps a GPU's context current, and restores the caller's when dropped.
 pub struct CurrentContext {
     pub(crate) driver: &'static Driver,
+    pub(crate) handle: Handle,
     pushed: bool,
     stays_on_thread: PhantomData<*const ()>,
 }

@@ -22,7 +22,7 @@ mod pool;
 mod release;
 mod stream;
 
-pub use buffer::{Buffer, Owner};
+pub use buffer::{Buffer, Owner, ordinal_of};
 pub use cache::cache_folder;
 pub use copy::{Direction, RowCopy};
 pub use driver::driver_version;
@@ -30,6 +30,7 @@ pub use error::{Error, Result};
 pub use event::Timestamp;
 pub use fork::PerProcess;
 pub use gpu::{CurrentContext, Gpu, Properties};
+pub use library::prefer_library_folders;
 pub use module::{Function, LaunchShape, Module};
 pub use ordering::{Access, Submission};
 pub use pool::{Pool, PoolStatistics};

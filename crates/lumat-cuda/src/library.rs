@@ -2,6 +2,7 @@
 
 use std::env;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use libloading::Library;
 
@@ -34,7 +35,15 @@ pub(crate) fn open(path: &Path) -> Option<&'static Library> {
     Some(Box::leak(Box::new(library)))
 }
 
-/// Where the toolkit library `file_name` may be: on the loader's path, then in a toolkit.
+static PREFERRED_FOLDERS: OnceLock<Vec<PathBuf>> = OnceLock::new();
+
+/// Has the toolkit's libraries looked for in `folders` first. Only the first call counts.
+pub fn prefer_library_folders(folders: Vec<PathBuf>) {
+    PREFERRED_FOLDERS.get_or_init(|| folders);
+}
+
+/// Where the toolkit library `file_name` may be: in a preferred folder, on the loader's path, then
+/// in a toolkit.
 pub(crate) fn toolkit_paths(file_name: &str) -> Vec<PathBuf> {
     let roots = ["CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"]
         .into_iter()
@@ -44,7 +53,8 @@ pub(crate) fn toolkit_paths(file_name: &str) -> Vec<PathBuf> {
     let installed = roots
         .flat_map(|root| ["lib64", "lib"].map(|folder| root.join(folder).join(file_name)))
         .filter(|path| path.exists());
-    [PathBuf::from(file_name)].into_iter().chain(installed).collect()
+    let preferred = PREFERRED_FOLDERS.get().into_iter().flatten().map(|it| it.join(file_name));
+    preferred.filter(|path| path.exists()).chain([file_name.into()]).chain(installed).collect()
 }
 
 /// The files in `folder` whose names start with `prefix`, in order of name.

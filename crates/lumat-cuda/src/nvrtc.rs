@@ -13,8 +13,8 @@ const COMPILATION_FAILED: i32 = 6;
 const STACK_BYTES: usize = 64 << 20;
 const VERSIONS: [(u32, &str); 3] =
     [(13, "libnvrtc.so.13"), (12, "libnvrtc.so.12"), (11, "libnvrtc.so.11.2")];
-const REMEDY: &str = "install the CUDA toolkit's NVRTC (package cuda-nvrtc), or `pip install \
-     nvidia-cuda-nvrtc` (CUDA 13) or `nvidia-cuda-nvrtc-cu12` and set LUMAT_NVRTC to the folder \
+const REMEDY: &str = "from Python, `pip install 'lumat[cu13]'` (or `cu12`, for a driver before 580); \
+     otherwise install the CUDA toolkit's NVRTC (package cuda-nvrtc), or set LUMAT_NVRTC to a folder \
      that holds libnvrtc.so";
 
 type Strings = *const *const c_char;

@@ -62,6 +62,7 @@ pub(crate) struct Uses {
     writer: Option<Use>,
     readers: SmallVec<[Use; 2]>,
     records_events: bool,
+    pub(crate) exported_on: Option<&'static Gpu>,
 }
 
 impl Uses {
@@ -93,6 +94,15 @@ impl Uses {
         self.conflicts(access).all(|used| {
             used.next_callback.is_some_and(|number| callback::is_running_from(&used.stream, number))
         })
+    }
+
+    /// For an exported buffer, makes the last use follow all work queued so far on any stream.
+    pub(crate) fn include_other_libraries(&mut self) -> Result<()> {
+        let Some(gpu) = self.exported_on else { return Ok(()) };
+        let Some(end) = Event::after_all_streams(gpu)? else { return Ok(()) };
+        let stream = self.stream_on(gpu).unwrap_or(gpu.default_stream()?).clone();
+        stream.wait_for(&end)?;
+        self.begin(&stream, Access::Write)
     }
 
     /// Notes that `events` are done.

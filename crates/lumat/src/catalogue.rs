@@ -9,6 +9,12 @@ use lumat_core::{Result, invalid};
 pub struct Entry(pub(crate) &'static Declaration);
 
 impl Entry {
+    /// For Lumat's own front ends.
+    #[doc(hidden)]
+    pub fn declaration(self) -> &'static Declaration {
+        self.0
+    }
+
     /// Its name in pipelines, and that of its function.
     pub fn name(self) -> &'static str {
         self.0.name

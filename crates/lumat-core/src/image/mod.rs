@@ -10,6 +10,7 @@ mod per_channel;
 mod rows;
 mod sample;
 mod scalars;
+pub mod sharing;
 mod target;
 mod tensor;
 #[cfg(test)]

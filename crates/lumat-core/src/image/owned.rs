@@ -16,6 +16,7 @@ pub(super) enum Memory {
     Host { _owner: Owner },
     Pinned(Buffer),
     Device(Buffer),
+    Shared(std::sync::Arc<Image>),
 }
 
 impl Memory {
@@ -24,6 +25,7 @@ impl Memory {
             Self::Host { .. } => Reach::Host,
             Self::Pinned(buffer) => Reach::Pinned(buffer),
             Self::Device(buffer) => Reach::Device(buffer),
+            Self::Shared(image) => image.memory.reach(),
         }
     }
 }

@@ -22,7 +22,7 @@ pub struct TensorShape {
 
 impl TensorShape {
     /// All planes stacked into one image.
-    fn stacked(self, sample: SampleType) -> Result<(Size, PixelFormat)> {
+    pub(super) fn stacked(self, sample: SampleType) -> Result<(Size, PixelFormat)> {
         ensure!(
             matches!(sample, SampleType::F32 | SampleType::F16),
             "a tensor holds f32 or f16, not {sample}"
@@ -48,7 +48,7 @@ impl fmt::Display for TensorShape {
 /// A packed batch of planar f32 or f16 images (N, C, H, W). It is only written and exported.
 #[derive(Debug)]
 pub struct Tensor {
-    shape: TensorShape,
+    pub(super) shape: TensorShape,
     pub(crate) planes: Image,
 }
 

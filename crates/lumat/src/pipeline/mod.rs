@@ -118,8 +118,9 @@ impl Pipeline {
         named.filter_map(|((name, _), cell)| Some((name.clone(), cell.take()?))).collect()
     }
 
-    /// Runs all but the last fused steps.
-    fn chain<'a>(&'a mut self, input: ImageView<'a>) -> Result<Chain<'a>> {
+    /// Runs all but the last fused steps. For Lumat's own front ends.
+    #[doc(hidden)]
+    pub fn chain<'a>(&'a mut self, input: ImageView<'a>) -> Result<Chain<'a>> {
         self.results.iter_mut().for_each(|cell| drop(cell.take()));
         let Plan { steps, input_names, results: names } = &mut self.plan;
         let (bound, results) = (&self.bound, &self.results);
