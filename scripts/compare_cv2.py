@@ -7,6 +7,8 @@ Both sides follow the method of `lumat bench`: sixteen sets of inputs and preall
 rotate, and the figure is the median of seven rounds after one that warms up. Needs NumPy and cv2.
 """
 
+from __future__ import annotations
+
 import argparse
 import json
 import os
@@ -39,9 +41,7 @@ def blank(size: Size, *channels: int, dtype: type = np.uint8) -> Array:
 
 
 def invert(frame: Array, size: Size) -> Call:
-    return partial(
-        cv2.bitwise_not, cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY), blank(size)
-    )
+    return partial(cv2.bitwise_not, cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY), blank(size))
 
 
 def gray(frame: Array, size: Size) -> Call:
@@ -79,12 +79,8 @@ def preprocess(frame: Array, size: Size) -> Call:
     def call() -> None:
         cv2.resize(bgr, size, small, interpolation=cv2.INTER_LINEAR)
         cv2.split(small, planes)
-        for plane, target, mean, std in zip(
-            planes[::-1], tensor, means, deviations, strict=True
-        ):
-            cv2.addWeighted(
-                plane, 1 / (255 * std), plane, 0, -mean / std, target, cv2.CV_32F
-            )
+        for plane, target, mean, std in zip(planes[::-1], tensor, means, deviations, strict=True):
+            cv2.addWeighted(plane, 1 / (255 * std), plane, 0, -mean / std, target, cv2.CV_32F)
 
     return call
 
@@ -124,9 +120,7 @@ def time_cv2(case: Case, picture: Array, row: dict[str, Any]) -> float:
 def run_lumat(options: argparse.Namespace, *arguments: str | Path) -> str:
     environment = os.environ | {"RAYON_NUM_THREADS": str(options.threads)}
     command = [options.lumat, *arguments]
-    done = subprocess.run(
-        command, env=environment, stdout=subprocess.PIPE, text=True, check=False
-    )
+    done = subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True, check=False)
     if done.returncode != 0:
         sys.exit(done.returncode)
     return done.stdout
@@ -138,23 +132,17 @@ def compare(options: argparse.Namespace, image: Path) -> None:
         sys.exit(f"cv2 cannot read {image}")
     cv2.setNumThreads(options.threads)
     size = ["--size", options.size] if options.size else []
-    print(
-        f"cv2 {cv2.__version__}, {options.threads} thread(s), microseconds per call\n"
-    )
+    print(f"cv2 {cv2.__version__}, {options.threads} thread(s), microseconds per call\n")
     print(f"{'workload':16}{'lumat':>10}{'cv2':>10}{'speed':>8}")
     speeds = []
     for name in options.workloads or CASES:
-        text = run_lumat(
-            options, "bench", name, "--device=cpu", "--json", "--image", image, *size
-        )
+        text = run_lumat(options, "bench", name, "--device=cpu", "--json", "--image", image, *size)
         row = json.loads(text)[0]
         ours, theirs = row["microseconds"], time_cv2(CASES[name], picture, row)
         speeds.append(theirs / ours)
         print(f"{name:16}{ours:10.1f}{theirs:10.1f}{speeds[-1]:8.2f}", flush=True)
     mean = statistics.geometric_mean(speeds)
-    print(
-        f"\nLumat's speed over cv2's: geometric mean {mean:.2f}, lowest {min(speeds):.2f}"
-    )
+    print(f"\nLumat's speed over cv2's: geometric mean {mean:.2f}, lowest {min(speeds):.2f}")
 
 
 def main() -> None:
@@ -162,24 +150,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument(
-        "workloads", nargs="*", metavar="WORKLOAD", help=", ".join(CASES)
-    )
+    parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=", ".join(CASES))
     parser.add_argument("--threads", type=int, default=cv2.getNumberOfCPUs())
     parser.add_argument("--image", type=Path, help="by default, Lumat's sample picture")
     parser.add_argument("--size", metavar="WxH", help="the size of every input")
     parser.add_argument("--lumat", type=Path, default=built, help="the program to time")
     options = parser.parse_args()
     if unknown := set(options.workloads) - set(CASES):
-        parser.error(
-            f"no workload {', '.join(sorted(unknown))}; there are: {', '.join(CASES)}"
-        )
+        parser.error(f"no workload {', '.join(sorted(unknown))}; there are: {', '.join(CASES)}")
     if options.threads < 1:
         parser.error("--threads is 1 or more")
     if not options.lumat.is_file():
-        parser.error(
-            f"{options.lumat} is missing; run `cargo build --release`, or give --lumat"
-        )
+        parser.error(f"{options.lumat} is missing; run `cargo build --release`, or give --lumat")
     options.lumat = options.lumat.resolve()
     with tempfile.TemporaryDirectory() as folder:
         image = options.image or Path(folder, "sample.png")

@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 
 rm -rf .gpu
 mkdir -p .gpu/tests .gpu/examples
-cargo test --workspace --no-run --message-format=json |
+cargo test --no-run --message-format=json |
     sed -n 's/.*"test":true},"features".*"executable":"\([^"]*\)".*/\1/p' |
     while read -r test; do strip -o ".gpu/tests/$(basename "$test")" "$test"; done
 cargo build --release --bins --examples

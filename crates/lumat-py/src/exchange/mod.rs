@@ -1,0 +1,109 @@
+//! Arrays of other libraries, in and out, without copies.
+
+mod array;
+pub(crate) mod dlpack;
+pub(crate) mod interface;
+
+pub(crate) use array::{Array, Foreign};
+use lumat::{Device, Stream, interop};
+use lumat_core::sharing;
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::PyDict;
+
+use crate::error::{OrRaise, raise};
+use crate::image::PyImage;
+use crate::ordering::{self, ANY_LIBRARY};
+use crate::pixels::Pixels;
+use crate::values::PyTensor;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    /// A host array that cannot be viewed is copied.
+    Read,
+    /// It must be viewed.
+    Write,
+    /// As for `Write`, and a packed array may have any shape.
+    Kernel,
+}
+
+/// The pixels of an image or of an array.
+pub(crate) fn import(object: &Bound<'_, PyAny>, purpose: Purpose) -> PyResult<Pixels> {
+    if let Ok(image) = object.cast::<PyImage>() {
+        return Ok(image.get().pixels());
+    }
+    if let (Ok(tensor), Purpose::Kernel) = (object.cast::<PyTensor>(), purpose) {
+        return Ok(tensor.get().planes.clone());
+    }
+    let foreign = describe(object)?;
+    let is_flat = purpose == Purpose::Kernel && !foreign.array.has_image_shape();
+    let plane = if is_flat { foreign.array.stacked()? } else { foreign.array.plane()? };
+    if let Some(plane) = plane {
+        return foreign.wrap(plane);
+    }
+    let (shape, strides) = (&foreign.array.shape, &foreign.array.strides);
+    if purpose != Purpose::Read || foreign.stream.device() != Device::Cpu {
+        raise!(
+            PyValueError,
+            "an array of shape {shape:?} with byte strides {strides:?} cannot be used where it lies: \
+             an image's rows hold whole pixels in order, aligned and in the machine's byte order; \
+             use `.contiguous()` or `ascontiguousarray` first"
+        );
+    }
+    let options = PyDict::new(object.py());
+    options.set_item("dtype", crate::arguments::numpy_name(foreign.array.sample))?;
+    options.set_item("order", "C")?;
+    let copy = numpy(object.py())?.call_method("array", (as_numpy(object)?,), Some(&options))?;
+    import(&copy, Purpose::Write)
+}
+
+pub(crate) fn numpy(py: Python<'_>) -> PyResult<&Bound<'_, PyModule>> {
+    static NUMPY: PyOnceLock<Py<PyModule>> = PyOnceLock::new();
+    Ok(NUMPY.get_or_try_init(py, || py.import("numpy").map(Bound::unbind))?.bind(py))
+}
+
+fn as_numpy<'py>(object: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    let is_known = object.hasattr("__array_interface__")? || object.hasattr("__array__")?;
+    numpy(object.py())?.call_method1(if is_known { "asarray" } else { "from_dlpack" }, (object,))
+}
+
+/// Asks an array where it lies, by the best protocol that it has.
+pub(crate) fn describe(object: &Bound<'_, PyAny>) -> PyResult<Foreign> {
+    let py = object.py();
+    if object.is_instance(&numpy(py)?.getattr(intern!(py, "ndarray"))?)? {
+        interface::import_host(object)
+    } else if object.hasattr(intern!(py, "__dlpack__"))? {
+        dlpack::import(object)
+    } else if let Some(described) = object.getattr_opt("__cuda_array_interface__")? {
+        interface::import_cuda(object, &described)
+    } else if object.hasattr("__array_interface__")? || object.hasattr("__array__")? {
+        interface::import_host(&as_numpy(object)?)
+    } else {
+        raise!(PyTypeError, "expected an image or an array, not {}", object.get_type().name()?)
+    }
+}
+
+/// Makes `pixels` ready for another library. On a GPU, `consumers` wait for all work on them, and
+/// this gives a stream whose end covers that work; on the host it waits.
+pub(crate) fn hand_over(
+    py: Python<'_>,
+    pixels: &Pixels,
+    consumers: &[Stream],
+) -> PyResult<Option<Stream>> {
+    let mut own = pixels.clone();
+    if pixels.device() == Device::Cpu {
+        return py.detach(|| sharing::wait_on_host(own.view())).map(|()| None).or_raise();
+    }
+    let stream = ordering::run_on(py, [pixels], || {
+        sharing::mark_exported(own.view())?;
+        // As a writer, since the other library may be one.
+        interop([], [own.view_mut()], |stream, _, _| {
+            let mut others = consumers.iter().filter(|&consumer| consumer != stream);
+            others.try_for_each(|consumer| consumer.wait(&stream.record()?))?;
+            Ok(stream.clone())
+        })
+    })?;
+    pixels.peers.add(ANY_LIBRARY);
+    Ok(Some(stream))
+}

@@ -1,0 +1,58 @@
+//! The native module of the Python package. It holds no image logic.
+
+mod arguments;
+mod error;
+mod exchange;
+mod files;
+mod image;
+mod kernel;
+mod operation;
+mod ordering;
+mod pipeline;
+mod pixels;
+mod preprocess;
+mod runtime;
+mod target;
+mod values;
+
+#[pyo3::pymodule]
+mod _native {
+    use std::ffi::OsString;
+    use std::path::PathBuf;
+
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::error::{CompileError, CudaError, FatalCudaError, UnavailableError};
+    #[pymodule_export]
+    use crate::files::{imdecode, imencode, imread, imwrite, sample_picture};
+    #[pymodule_export]
+    use crate::image::{PyImage, asimage, empty, full, mapped, pinned, zeros};
+    #[pymodule_export]
+    use crate::kernel::{PyKernel, set_kernel_debug};
+    #[pymodule_export]
+    use crate::operation::{PyOperation, PyStep, operations};
+    #[pymodule_export]
+    use crate::pipeline::PyPipeline;
+    #[pymodule_export]
+    use crate::preprocess::{PyPlacement, preprocess};
+    #[pymodule_export]
+    use crate::runtime::{
+        PyEvent, PyPool, PyStream, asstream, default_device, device_info, devices, synchronize,
+    };
+    #[pymodule_export]
+    use crate::values::{PyScalars, PyTensor};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pyfunction]
+    fn prefer_library_folders(folders: Vec<PathBuf>) {
+        lumat_cuda::prefer_library_folders(folders);
+    }
+
+    #[pyfunction]
+    fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
+        py.detach(|| lumat_cli::main(arguments))
+    }
+}

@@ -1,0 +1,87 @@
+"""GPU computer vision, with the same pixels on the CPU.
+
+    import lumat as lm
+
+    image = lm.imread("in.png").to("cuda")
+    mask = lm.threshold(lm.gray(image), value=200)
+    small = lm.Pipeline("resize size=1600x900 | gray")(image).numpy()
+
+An operation runs where its input lives. NumPy arrays, and PyTorch and CuPy arrays on a GPU, are
+accepted wherever an image is, without a copy. Sizes are (width, height).
+"""
+
+from . import _libraries, _native, _operations, _operators
+from ._native import (
+    CompileError,
+    CudaError,
+    Event,
+    FatalCudaError,
+    Image,
+    Kernel,
+    Pipeline,
+    Placement,
+    Pool,
+    Scalars,
+    Stream,
+    Tensor,
+    UnavailableError,
+    asimage,
+    asstream,
+    default_device,
+    device_info,
+    devices,
+    empty,
+    full,
+    imdecode,
+    imencode,
+    imread,
+    imwrite,
+    mapped,
+    pinned,
+    sample_picture,
+    set_kernel_debug,
+    synchronize,
+    zeros,
+)
+from ._operations import *
+
+__version__: str = _native.VERSION
+from_dlpack = asimage
+
+__all__ = [
+    "CompileError",
+    "CudaError",
+    "Event",
+    "FatalCudaError",
+    "Image",
+    "Kernel",
+    "Pipeline",
+    "Placement",
+    "Pool",
+    "Scalars",
+    "Stream",
+    "Tensor",
+    "UnavailableError",
+    "asimage",
+    "asstream",
+    "default_device",
+    "device_info",
+    "devices",
+    "empty",
+    "from_dlpack",
+    "full",
+    "imdecode",
+    "imencode",
+    "imread",
+    "imwrite",
+    "mapped",
+    "pinned",
+    "sample_picture",
+    "set_kernel_debug",
+    "synchronize",
+    "zeros",
+]
+__all__ += _operations.__all__
+
+_native.prefer_library_folders(_libraries.folders_of_wheels())
+_operators.install()

@@ -1,0 +1,202 @@
+"""How any operation is called: keywords, `out=`, `mask=`, documentation and errors."""
+
+import inspect
+import json
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import lumat as lm
+from lumat import _stubs
+
+PICTURE = np.random.default_rng(1).integers(0, 256, (19, 33, 3), dtype=np.uint8)
+
+
+def test_every_operation_of_the_command_line_is_there_and_described():
+    listed = subprocess.run(
+        [sys.executable, "-m", "lumat", "ops", "--json"],
+        capture_output=True,
+        check=True,
+    )
+    for entry in json.loads(listed.stdout):
+        operation = getattr(lm, entry["name"])
+        assert entry["name"] in lm.__all__
+        assert pickle.loads(pickle.dumps(operation)) is operation
+        for option in entry["options"]:
+            assert option["name"] in inspect.signature(operation).parameters
+            assert f"{option['name']}: " in operation.__doc__
+
+
+def test_the_stubs_are_current():
+    written = Path(lm.__file__).with_name("_operations.pyi").read_text()
+    assert written == _stubs.text(), "python -m lumat._stubs > python/lumat/_operations.pyi"
+
+
+def test_options_take_the_values_that_python_users_have():
+    expected = lm.Pipeline("convert type=f32 scale=0.5 | resize size=8x4")(PICTURE).numpy()
+    for dtype in ["f32", "float32", np.float32, np.dtype("float32")]:
+        converted = lm.convert(PICTURE, type=dtype, scale=np.float32(0.5), offset=None)
+        for size in [(8, 4), [8, 4], np.array([8, 4]), "8x4"]:
+            assert_array_equal(lm.resize(image=converted, size=size).numpy(), expected)
+    for other in [(1, 2, 3), [1, 2, 3], np.array([1, 2, 3])]:
+        assert_array_equal(lm.add(PICTURE // 2, other=other).numpy(), PICTURE // 2 + [1, 2, 3])
+    assert_array_equal(lm.swap_channels(PICTURE, order=(2, 0)).numpy(), PICTURE[..., [2, 0]])
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "cause"),
+    [
+        (lambda: lm.resize(PICTURE, sise=(4, 4)), TypeError, "no keyword `sise`.*size"),
+        (lambda: lm.resize(PICTURE, (4, 4)), TypeError, "options by keyword"),
+        (
+            lambda: lm.resize(PICTURE, size=(4, -4)),
+            ValueError,
+            "resize: size: .*width, height",
+        ),
+        (lambda: lm.resize(PICTURE, size=(4, 4), method="best"), ValueError, "nearest"),
+        (
+            lambda: lm.resize(PICTURE, size=(4, 4), method=1),
+            TypeError,
+            "method: .*nearest",
+        ),
+        (lambda: lm.gray(), TypeError, "needs an image"),
+        (lambda: lm.gray(None), TypeError, "needs an image"),
+        (lambda: lm.gray("photo.jpg"), TypeError, "not str"),
+        (lambda: lm.add(PICTURE), TypeError, "needs `other`"),
+        (lambda: lm.add(PICTURE, 1, other=2), TypeError, "two values"),
+        (lambda: lm.add(PICTURE, PICTURE[1:]), ValueError, "one size"),
+        (lambda: lm.invert(PICTURE, mask=PICTURE[..., 0]), TypeError, "out="),
+        (
+            lambda: lm.gray(PICTURE, out=np.zeros((3, 3), np.uint8)),
+            ValueError,
+            "does not fit",
+        ),
+        (
+            lambda: lm.split(PICTURE, out=[np.zeros((19, 33), np.uint8)]),
+            ValueError,
+            "3 output",
+        ),
+        (lambda: lm.Pipeline("gray | treshold"), ValueError, "threshold"),
+        (lambda: lm.empty((1 << 25, 1 << 25)), MemoryError, str(1 << 50)),
+        (lambda: lm.empty((4, 4), device="gpu"), ValueError, "cpu, cuda"),
+        (lambda: lm.imread("no such file.png"), FileNotFoundError, "no such file"),
+        (lambda: lm.imdecode(b"not a picture"), ValueError, "format"),
+    ],
+)
+def test_mistakes_raise_ordinary_exceptions(call, error, cause):
+    with pytest.raises(error, match=cause):
+        call()
+
+
+def test_out_is_filled_given_back_and_takes_the_colour(device):
+    image, out = (
+        lm.asimage(PICTURE).to(device),
+        lm.empty((33, 19), channels=3, device=device),
+    )
+    assert lm.color(image, to="bgr", out=out) is out
+    assert out.color == "bgr"
+    assert_array_equal(out.numpy(), PICTURE[..., ::-1])
+    with pytest.raises(ValueError, match="part of a bgr"):
+        lm.invert(image[:4], out=out[:4])
+
+    planes = tuple(lm.empty((33, 19), device=device) for _ in range(3))
+    assert all(given is plane for given, plane in zip(lm.split(image, out=planes), planes))
+    assert_array_equal(np.dstack([plane.numpy() for plane in planes]), PICTURE)
+
+
+def test_out_may_be_an_array_and_hold_video():
+    even = PICTURE[:18, :32]
+    for color, shape in [
+        ("hsv", (18, 32, 3)),
+        ("nv12", (27, 32)),
+        ("yuyv", (18, 32, 2)),
+    ]:
+        out = np.zeros(shape, np.uint8)
+        assert lm.color(even, to=color, out=out) is out
+        assert_array_equal(out, lm.color(even, to=color).numpy())
+
+
+def test_a_mask_keeps_the_other_pixels(device):
+    chosen = PICTURE[..., 0] > 99
+    image, mask = lm.asimage(PICTURE).to(device), lm.asimage(chosen).to(device)
+    out = lm.invert(image, out=lm.full(image.size, 7, channels=3, device=device), mask=mask)
+    assert_array_equal(out.numpy(), np.where(chosen[..., None], ~PICTURE, 7))
+
+
+@pytest.mark.parametrize("shift", [(0, 0), (1, 0), (0, 1), (-4, -3)])
+def test_out_may_overlap_the_inputs(device, shift):
+    source = np.s_[5:15, 5:25]
+    target = np.s_[5 + shift[0] : 15 + shift[0], 5 + shift[1] : 25 + shift[1]]
+    expected = PICTURE.copy()
+    expected[target] = ~PICTURE[source]
+    for invert in [
+        lm.invert,
+        lm.Pipeline("invert"),
+        lambda it, out: lm.bitwise_xor(
+            lm.full(it.size, 255, channels=3, device=device), it, out=out
+        ),
+    ]:
+        image = lm.asimage(PICTURE.copy()).to(device)
+        invert(image[source], out=image[target])
+        assert_array_equal(image.numpy(), expected)
+
+
+def test_scalars_read_like_a_sequence_and_serve_as_operands(device):
+    image = lm.asimage(PICTURE).to(device)
+    mean, deviation = lm.mean_stddev(image)
+    assert len(mean) == 3 and list(mean) == pytest.approx(PICTURE.mean((0, 1)))
+    assert np.asarray(deviation) == pytest.approx(PICTURE.std((0, 1)))
+    assert float(lm.mean_stddev(lm.split(image)[2])[0]) == mean[-1]
+    centred = lm.subtract(image, mean, type="f32").numpy()
+    assert np.abs(centred.mean((0, 1))).max() < 1e-4
+
+
+def test_pipelines_have_inputs_and_results_and_pickle(device):
+    image = lm.asimage(PICTURE).to(device)
+    made = lm.Pipeline("absdiff other=@Back | mean_stddev | gray", back=lm.invert(image))
+    for pipeline in [made, pickle.loads(pickle.dumps(made))]:
+        difference = lm.absdiff(image, lm.invert(image))
+        assert_array_equal(pipeline(image).numpy(), lm.gray(difference).numpy())
+        assert list(pipeline.results["mean"]) == list(lm.mean_stddev(difference)[0])
+        assert repr(pipeline) == f"lumat.Pipeline({str(made)!r})"
+
+
+def test_what_remembers_frames_pickles_by_its_options(device):
+    dark, bright = (lm.full((4, 4), value, device=device) for value in (0, 200))
+    for options, second in [({"alpha": 0.25}, 50), ({}, 10)]:
+        average = lm.RunningAverage(**options)
+        average(dark)
+        copy = pickle.loads(pickle.dumps(average))
+        assert average(bright).numpy()[0, 0] == pytest.approx(second)
+        copy(dark)
+        assert copy(bright).numpy()[0, 0] == pytest.approx(second)
+
+
+def test_preprocess_takes_lists_batches_and_boxes(device):
+    image = lm.asimage(PICTURE).to(device)
+    tensor, (whole, half) = lm.preprocess([image, image[:, :16]], size=(66, 66))
+    assert (tensor.shape, tensor.dtype, tensor.device) == (
+        (2, 3, 66, 66),
+        np.float32,
+        image.device,
+    )
+    assert (whole.scale, whole.padding, half.resized) == ((2, 2), (0, 14), (56, 66))
+    assert whole.to_source(66, 14) == (33, 0)
+
+    boxes, placements = lm.preprocess(
+        image, np.array([[0, 0, 33, 19], [0, 0, 16, 19]]), size=(66, 66)
+    )
+    assert_array_equal(boxes.numpy(), tensor.numpy())
+    assert placements[1].source == (0, 0, 16, 19)
+    assert lm.preprocess(image, [(1, 1, 2, 2)] * 2, out=tensor)[0] is tensor
+
+    out = np.zeros((2, 3, 19, 33), np.float16)
+    lm.preprocess(np.stack([PICTURE, ~PICTURE]), out=out, scale=1)
+    assert_array_equal(out, np.stack([PICTURE, ~PICTURE]).transpose(0, 3, 1, 2))
+    with pytest.raises(ValueError, match="contiguous"):
+        lm.preprocess(PICTURE, out=np.zeros((1, 8, 8, 3), np.float32).transpose(0, 3, 1, 2))
