@@ -10,7 +10,7 @@ An operation runs where its input lives. NumPy arrays, and PyTorch and CuPy arra
 accepted wherever an image is, without a copy. Sizes are (width, height).
 """
 
-from . import _libraries, _native, _operations, _operators
+from . import _exit, _libraries, _native, _operations, _operators
 from ._native import (
     CompileError,
     CudaError,
@@ -85,3 +85,4 @@ __all__ += _operations.__all__
 
 _native.prefer_library_folders(_libraries.folders_of_wheels())
 _operators.install()
+_exit.install()

@@ -24,8 +24,8 @@ def current_streams(libraries: int, ordinal: int) -> list[tuple[int, object]]:
     found: list[tuple[int, object]] = []
     torch = sys.modules.get("torch") if libraries & _TORCH else None
     if torch is not None and torch.cuda.is_initialized():
-        stream = torch.cuda.current_stream(ordinal)
-        found.append((stream.cuda_stream, stream))
+        # Making a torch.cuda.Stream takes as long as a launch. PyTorch never destroys its streams.
+        found.append((torch._C._cuda_getCurrentRawStream(ordinal), None))
     cupy = sys.modules.get("cupy") if libraries & _CUPY else None
     if cupy is not None:
         stream = cupy.cuda.get_current_stream(ordinal)

@@ -156,8 +156,11 @@ def test_an_unknown_library_hands_over_through_the_protocol(peer, scope):
 @twice
 def test_preprocess_fills_their_tensor_on_their_stream(peer):
     frame, tensor = peer.full(0, (*SHAPE, 3)), peer.full(-1, (1, 3, 64, 64), "float16")
+    # Loading a kernel takes longer than the stall.
+    lm.preprocess(frame, out=tensor)
+    frame += 1
     peer.stall()
-    frame += 255
+    frame += 254
     result, (placement,) = lm.preprocess(frame, out=tensor, fill=0)
     assert result is tensor and placement.padding == (0, 8)
     # The call only queued its work, behind the stall.

@@ -85,7 +85,7 @@ def test_options_take_the_values_that_python_users_have():
         (lambda: lm.empty((1 << 25, 1 << 25)), MemoryError, str(1 << 50)),
         (lambda: lm.empty((4, 4), device="gpu"), ValueError, "cpu, cuda"),
         (lambda: lm.imread("no such file.png"), FileNotFoundError, "no such file"),
-        (lambda: lm.imdecode(b"not a picture"), ValueError, "format"),
+        (lambda: lm.imdecode(b"not a picture"), ValueError, "not a PNG"),
     ],
 )
 def test_mistakes_raise_ordinary_exceptions(call, error, cause):

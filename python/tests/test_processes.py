@@ -73,6 +73,25 @@ def test_exiting_with_work_queued_is_quiet(gpu, script, ending, status, last_lin
     )
 
 
+@pytest.mark.parametrize("pause", [0.01, 0.1, 0.5])
+def test_daemon_threads_serve_exit_handlers_and_then_stop_quietly(script, pause):
+    done = script(f"""
+        import atexit, queue, threading, time
+        results = queue.Queue(1)
+        atexit.register(lambda: print([results.get() for _ in range(3)]))
+        import lumat as lm
+
+        def work(report):
+            while True:
+                report(int(lm.invert(lm.zeros((640, 480)).numpy()[:, ::-1]).numpy().min()))
+
+        for report in [results.put, int, int]:
+            threading.Thread(target=work, args=[report], daemon=True).start()
+        time.sleep({pause})
+    """)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "[255, 255, 255]\n", "")
+
+
 @pytest.mark.parametrize("name", ["torch", "cupy"])
 @pytest.mark.parametrize(
     "imports",

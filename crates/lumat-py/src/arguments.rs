@@ -6,6 +6,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
 
 use crate::error::{OrRaise, raise};
+use crate::exit::Inside;
 use crate::values::PyScalars;
 
 const NUMPY_NAMES: [&str; 8] =
@@ -17,6 +18,7 @@ pub(crate) fn numpy_name(sample: SampleType) -> &'static str {
 
 /// `"u8"`, `"uint8"`, or a type of NumPy's or PyTorch's.
 pub(crate) fn sample_type(value: &Bound<'_, PyAny>) -> PyResult<SampleType> {
+    let _inside = Inside::enter(value.py());
     let text = value.getattr("__name__").unwrap_or_else(|_| value.clone()).str()?.to_string();
     let name = match text.trim_start_matches("torch.") {
         "float" => "float64",
@@ -51,6 +53,7 @@ pub(crate) fn whole_numbers(value: &Bound<'_, PyAny>) -> Option<Vec<usize>> {
 
 /// A number or a few, if `value` is that and not an image.
 pub(crate) fn constant(value: &Bound<'_, PyAny>) -> PyResult<Option<PerChannel>> {
+    let _inside = Inside::enter(value.py());
     if value.is_instance_of::<PyFloat>() || value.is_instance_of::<PyInt>() {
         return Ok(Some(value.extract::<f64>()?.into()));
     }

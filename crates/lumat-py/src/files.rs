@@ -8,6 +8,8 @@ use pyo3::types::PyBytes;
 
 use crate::error::OrRaise;
 use crate::exchange::{self, Purpose};
+use crate::exit::Inside;
+use crate::exit::detached;
 use crate::image::PyImage;
 use crate::{arguments, ordering};
 
@@ -31,10 +33,13 @@ fn write_options(
 #[pyfunction]
 #[pyo3(signature = (path, *, max_pixels = None))]
 pub(crate) fn imread(path: &Object<'_>, max_pixels: Option<u64>) -> PyResult<PyImage> {
+    let _inside = Inside::enter(path.py());
     // This raises Python's own FileNotFoundError.
     path.py().import("os")?.call_method1("stat", (path,))?;
     let (py, path) = (path.py(), path.extract::<PathBuf>()?);
-    py.detach(|| lumat::imread_with(path, &read_options(max_pixels))).map(PyImage::from).or_raise()
+    detached(py, || lumat::imread_with(path, &read_options(max_pixels)))
+        .map(PyImage::from)
+        .or_raise()
 }
 
 /// Like `imread`, from the bytes of a file.
@@ -47,7 +52,7 @@ pub(crate) fn imdecode(data: &Object<'_>, max_pixels: Option<u64>) -> PyResult<P
         Err(_) => pyo3::types::PyMemoryView::from(data)?.call_method0("tobytes")?.cast_into()?,
     };
     let bytes = bytes.as_bytes();
-    py.detach(|| lumat::imdecode(bytes, &read_options(max_pixels))).map(PyImage::from).or_raise()
+    detached(py, || lumat::imdecode(bytes, &read_options(max_pixels))).map(PyImage::from).or_raise()
 }
 
 /// Writes an image from any device. The extension picks the format.
@@ -85,5 +90,5 @@ pub(crate) fn imencode(
 #[pyo3(signature = (size = None))]
 pub(crate) fn sample_picture(py: Python<'_>, size: Option<&Object<'_>>) -> PyResult<PyImage> {
     let size = size.map_or(Ok((1280, 720).into()), arguments::size)?;
-    py.detach(|| lumat::sample_picture(size)).map(PyImage::from).or_raise()
+    detached(py, || lumat::sample_picture(size)).map(PyImage::from).or_raise()
 }

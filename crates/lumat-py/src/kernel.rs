@@ -11,6 +11,8 @@ use smallvec::SmallVec;
 use crate::arguments::{in_keyword, whole_numbers};
 use crate::error::{OrRaise, raise};
 use crate::exchange::{self, Purpose};
+use crate::exit::Inside;
+use crate::exit::detached;
 use crate::image::PyImage;
 use crate::ordering;
 use crate::pixels::Pixels;
@@ -130,6 +132,7 @@ impl PyKernel {
         shared_mem: usize,
         args: Option<Object<'py>>,
     ) -> PyResult<()> {
+        let _inside = Inside::enter(arguments.py());
         let py = arguments.py();
         let mut values: Vec<_> = arguments.iter().chain(args).collect();
         if let Some(list) = values
@@ -183,7 +186,7 @@ impl PyKernel {
     /// Compiles for `sm_90` or another architecture, and gives the cubin. This needs no GPU.
     #[pyo3(signature = (architecture = 90))]
     fn compile(&self, py: Python<'_>, architecture: u32) -> PyResult<Vec<u8>> {
-        py.detach(|| self.kernel.compile(architecture)).or_raise()
+        detached(py, || self.kernel.compile(architecture)).or_raise()
     }
 
     fn __getnewargs__(&self, py: Python<'_>) -> Py<PyTuple> {

@@ -3,6 +3,7 @@
 mod arguments;
 mod error;
 mod exchange;
+mod exit;
 mod files;
 mod image;
 mod kernel;
@@ -24,6 +25,8 @@ mod _native {
 
     #[pymodule_export]
     use crate::error::{CompileError, CudaError, FatalCudaError, UnavailableError};
+    #[pymodule_export]
+    use crate::exit::stop_other_threads;
     #[pymodule_export]
     use crate::files::{imdecode, imencode, imread, imwrite, sample_picture};
     #[pymodule_export]
@@ -53,6 +56,6 @@ mod _native {
 
     #[pyfunction]
     fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
-        py.detach(|| lumat_cli::main(arguments))
+        crate::exit::detached(py, || lumat_cli::main(arguments))
     }
 }

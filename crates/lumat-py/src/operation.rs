@@ -15,6 +15,7 @@ use smallvec::SmallVec;
 use crate::arguments::{self, in_keyword};
 use crate::error::{OrRaise, raise};
 use crate::exchange::{self, Purpose};
+use crate::exit::Inside;
 use crate::image::PyImage;
 use crate::ordering;
 use crate::pixels::Pixels;
@@ -315,6 +316,7 @@ impl PyOperation {
         positional: &Bound<'py, PyTuple>,
         keywords: &Bound<'py, PyDict>,
     ) -> PyResult<Object<'py>> {
+        let _inside = Inside::enter(positional.py());
         let call = Call::new(self.0, positional, Some(keywords))?;
         let settings = borrowed(&call.settings);
         perform(positional.py(), self.0, &call, |run| run(&mut build(self.0, &settings)?))
@@ -343,6 +345,7 @@ impl PyStep {
         positional: &Bound<'py, PyTuple>,
         keywords: &Bound<'py, PyDict>,
     ) -> PyResult<Object<'py>> {
+        let _inside = Inside::enter(positional.py());
         let call = Call::new(self.0, positional, Some(keywords))?;
         if let Some((option, _)) = call.settings.first() {
             raise!(

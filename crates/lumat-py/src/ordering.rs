@@ -13,6 +13,8 @@ use pyo3::sync::PyOnceLock;
 use smallvec::SmallVec;
 
 use crate::error::OrRaise;
+use crate::exit::Inside;
+use crate::exit::detached;
 use crate::pixels::Pixels;
 
 /// CUDA's legacy default stream, which the per-thread default streams keep in order with.
@@ -54,6 +56,7 @@ pub(crate) fn foreign_stream(
 
 /// The current streams on `device` of those `libraries` that are in use.
 pub(crate) fn current_streams(py: Python<'_>, libraries: u8, device: Device) -> PyResult<Streams> {
+    let _inside = Inside::enter(py);
     static CURRENT: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     let Device::Cuda(ordinal) = device else { return Ok(Streams::new()) };
     let current = CURRENT.import(py, "lumat._streams", "current_streams")?;
@@ -100,7 +103,7 @@ pub(crate) fn run<R: Send>(
         crossings().try_for_each(|(peer, used)| peer.wait(&used.record()?))?;
         result
     };
-    py.detach(ordered).or_raise()
+    detached(py, ordered).or_raise()
 }
 
 /// [`run`] for work that uses `images`.

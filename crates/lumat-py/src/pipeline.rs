@@ -10,6 +10,7 @@ use pyo3::types::{PyDict, PyTuple};
 
 use crate::error::OrRaise;
 use crate::exchange::{self, Purpose};
+use crate::exit::Inside;
 use crate::image::PyImage;
 use crate::ordering;
 use crate::pixels::Pixels;
@@ -93,6 +94,7 @@ impl PyPipeline {
         out: Option<&Object<'py>>,
         mask: Option<&Object<'py>>,
     ) -> PyResult<Object<'py>> {
+        let _inside = Inside::enter(image.py());
         let (py, image) = (image.py(), exchange::import(image, Purpose::Read)?);
         let mut to = Destination::optional(out, mask)?;
         let read = [&image].into_iter().chain(self.inputs.iter().map(|(_, pixels)| pixels));

@@ -10,6 +10,7 @@ use pyo3::types::{PyDict, PyList, PyTuple};
 use crate::arguments::in_keyword;
 use crate::error::{OrRaise, raise};
 use crate::exchange::{self, Purpose};
+use crate::exit::Inside;
 use crate::operation::{borrowed, entry, settings_of};
 use crate::ordering;
 use crate::pixels::Pixels;
@@ -104,6 +105,7 @@ pub(crate) fn preprocess<'py>(
     out: Option<&Object<'py>>,
     options: &Bound<'py, PyDict>,
 ) -> PyResult<(Object<'py>, Vec<PyPlacement>)> {
+    let _inside = Inside::enter(images.py());
     let (py, settings) = (images.py(), settings_of(entry("preprocess")?, options)?);
     let within = |keyword| move |error| in_keyword(py, "preprocess", keyword, error);
     let mut options: Preprocess = parse_options(&borrowed(&settings))

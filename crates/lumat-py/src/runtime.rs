@@ -6,6 +6,8 @@ use pyo3::types::{IntoPyDict, PyDict, PyTuple};
 
 use crate::arguments;
 use crate::error::{OrRaise, raise};
+use crate::exit::Inside;
+use crate::exit::detached;
 use crate::ordering::{SCOPES, foreign_stream};
 
 type Object<'py> = Bound<'py, PyAny>;
@@ -38,7 +40,7 @@ pub(crate) fn device_info<'py>(
     let info = device.check().and_then(|()| device.info()).or_raise()?;
     let facts = [
         ("total_memory", info.total_memory),
-        ("free_memory", py.detach(|| device.free_memory()).or_raise()?),
+        ("free_memory", detached(py, || device.free_memory()).or_raise()?),
         ("multiprocessors", info.multiprocessors as usize),
         ("threads_per_block", info.threads_per_block as usize),
         ("shared_memory_per_block", info.shared_memory_per_block),
@@ -56,7 +58,7 @@ pub(crate) fn device_info<'py>(
 #[pyo3(signature = (device = None))]
 pub(crate) fn synchronize(py: Python<'_>, device: Option<&Object<'_>>) -> PyResult<()> {
     let device = device_or_default(device)?;
-    py.detach(|| device.synchronize()).or_raise()
+    detached(py, || device.synchronize()).or_raise()
 }
 
 /// A queue of GPU work. Inside `with stream:`, this thread's calls on its device go on it.
@@ -72,7 +74,7 @@ impl PyStream {
     #[pyo3(signature = (device = None))]
     fn new(py: Python<'_>, device: Option<&Object<'_>>) -> PyResult<Self> {
         let device = device_or_default(device)?;
-        py.detach(|| Stream::new(device)).map(Self).or_raise()
+        detached(py, || Stream::new(device)).map(Self).or_raise()
     }
 
     /// The stream of the enclosing `with` block, or else the device's default one.
@@ -97,7 +99,7 @@ impl PyStream {
 
     /// Waits for all queued work.
     fn synchronize(&self, py: Python<'_>) -> PyResult<()> {
-        py.detach(|| self.0.synchronize()).or_raise()
+        detached(py, || self.0.synchronize()).or_raise()
     }
 
     /// Whether all queued work has finished.
@@ -107,12 +109,12 @@ impl PyStream {
 
     /// Marks the end of the work queued so far.
     fn record(&self, py: Python<'_>) -> PyResult<PyEvent> {
-        py.detach(|| self.0.record()).map(PyEvent).or_raise()
+        detached(py, || self.0.record()).map(PyEvent).or_raise()
     }
 
     /// Holds back later work on this stream until `event` is reached.
     fn wait(&self, py: Python<'_>, event: &PyEvent) -> PyResult<()> {
-        py.detach(|| self.0.wait(&event.0)).or_raise()
+        detached(py, || self.0.wait(&event.0)).or_raise()
     }
 
     fn __enter__(this: Bound<'_, Self>) -> Bound<'_, Self> {
@@ -151,6 +153,7 @@ impl PyStream {
 #[pyfunction]
 #[pyo3(signature = (stream, device = None))]
 pub(crate) fn asstream(stream: &Object<'_>, device: Option<&Object<'_>>) -> PyResult<PyStream> {
+    let _inside = Inside::enter(stream.py());
     if let Ok(own) = stream.cast::<PyStream>() {
         return Ok(PyStream(own.get().0.clone()));
     }
@@ -170,7 +173,7 @@ pub(crate) struct PyEvent(Event);
 impl PyEvent {
     /// Waits for the work before the mark.
     fn synchronize(&self, py: Python<'_>) -> PyResult<()> {
-        py.detach(|| self.0.synchronize()).or_raise()
+        detached(py, || self.0.synchronize()).or_raise()
     }
 
     /// Whether the work before the mark has finished.
@@ -180,7 +183,7 @@ impl PyEvent {
 
     /// Waits for both marks, and gives the device's seconds from `earlier` to this one.
     fn since(&self, py: Python<'_>, earlier: &Self) -> PyResult<f64> {
-        py.detach(|| self.0.since(&earlier.0)).map(|time| time.as_secs_f64()).or_raise()
+        detached(py, || self.0.since(&earlier.0)).map(|time| time.as_secs_f64()).or_raise()
     }
 }
 
@@ -194,7 +197,7 @@ impl PyPool {
     #[pyo3(signature = (device = None))]
     fn new(py: Python<'_>, device: Option<&Object<'_>>) -> PyResult<Self> {
         let device = device.map_or(Ok(Device::CUDA), arguments::device)?;
-        py.detach(|| Pool::of(device)).map(Self).or_raise()
+        detached(py, || Pool::of(device)).map(Self).or_raise()
     }
 
     /// Bytes `in_use`, at the `peak` and `reserved` from the driver, and the count of
@@ -213,12 +216,12 @@ impl PyPool {
 
     /// Takes this many bytes from the driver now, so that later allocations need not.
     fn reserve(&self, py: Python<'_>, bytes: usize) -> PyResult<()> {
-        py.detach(|| self.0.reserve(bytes)).or_raise()
+        detached(py, || self.0.reserve(bytes)).or_raise()
     }
 
     /// Waits for the GPU, then gives unused memory back to the driver.
     fn trim(&self, py: Python<'_>) -> PyResult<()> {
-        py.detach(|| self.0.trim()).or_raise()
+        detached(py, || self.0.trim()).or_raise()
     }
 
     /// Limits the bytes in live images, or with None lifts the limit.

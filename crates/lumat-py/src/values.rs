@@ -9,6 +9,7 @@ use pyo3::types::{PyDict, PyList};
 use crate::error::raise;
 use crate::exchange::dlpack::{self, Request};
 use crate::exchange::{self, Array, interface};
+use crate::exit::Inside;
 use crate::image::{PyImage, as_requested, copied_to};
 use crate::pixels::Pixels;
 use crate::{arguments, ordering};
@@ -84,6 +85,7 @@ impl PyTensor {
 
     /// The values as a NumPy array, which is downloaded if they are on a GPU.
     fn numpy<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        let _inside = Inside::enter(py);
         exchange::numpy(py)?.call_method1("asarray", (self.on(py, Device::Cpu)?,))
     }
 
@@ -147,6 +149,7 @@ impl PyScalars {
 
     /// The numbers as a NumPy array.
     fn numpy<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        let _inside = Inside::enter(py);
         exchange::numpy(py)?.call_method1("array", (self.tolist(py)?,))
     }
 

@@ -154,8 +154,10 @@ pub(super) fn import(object: &Bound<'_, PyAny>) -> PyResult<Foreign> {
         libraries =
             LIBRARY_OF.import(py, "lumat._streams", "library_of")?.call1((object,))?.extract()?;
         let current = current_streams(py, libraries, device)?.into_iter().next();
+        // On its own current stream a producer has nothing to order, and asking it to is slow.
+        let request = if current.is_some() { NO_ORDERING } else { LEGACY_STREAM as isize };
+        options.set_item(intern!(py, "stream"), request)?;
         stream = current.map_or_else(|| foreign_stream(device, LEGACY_STREAM, None), Ok)?;
-        options.set_item(intern!(py, "stream"), stream.raw())?;
     }
     options.set_item(intern!(py, "max_version"), (1, 0))?;
     let ask = || object.call_method(intern!(py, "__dlpack__"), (), Some(&options));

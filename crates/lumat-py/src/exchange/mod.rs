@@ -13,6 +13,8 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::PyDict;
 
 use crate::error::{OrRaise, raise};
+use crate::exit::Inside;
+use crate::exit::detached;
 use crate::image::PyImage;
 use crate::ordering::{self, ANY_LIBRARY};
 use crate::pixels::Pixels;
@@ -30,6 +32,7 @@ pub(crate) enum Purpose {
 
 /// The pixels of an image or of an array.
 pub(crate) fn import(object: &Bound<'_, PyAny>, purpose: Purpose) -> PyResult<Pixels> {
+    let _inside = Inside::enter(object.py());
     if let Ok(image) = object.cast::<PyImage>() {
         return Ok(image.get().pixels());
     }
@@ -59,6 +62,7 @@ pub(crate) fn import(object: &Bound<'_, PyAny>, purpose: Purpose) -> PyResult<Pi
 }
 
 pub(crate) fn numpy(py: Python<'_>) -> PyResult<&Bound<'_, PyModule>> {
+    let _inside = Inside::enter(py);
     static NUMPY: PyOnceLock<Py<PyModule>> = PyOnceLock::new();
     Ok(NUMPY.get_or_try_init(py, || py.import("numpy").map(Bound::unbind))?.bind(py))
 }
@@ -70,6 +74,7 @@ fn as_numpy<'py>(object: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
 
 /// Asks an array where it lies, by the best protocol that it has.
 pub(crate) fn describe(object: &Bound<'_, PyAny>) -> PyResult<Foreign> {
+    let _inside = Inside::enter(object.py());
     let py = object.py();
     if object.is_instance(&numpy(py)?.getattr(intern!(py, "ndarray"))?)? {
         interface::import_host(object)
@@ -93,7 +98,7 @@ pub(crate) fn hand_over(
 ) -> PyResult<Option<Stream>> {
     let mut own = pixels.clone();
     if pixels.device() == Device::Cpu {
-        return py.detach(|| sharing::wait_on_host(own.view())).map(|()| None).or_raise();
+        return detached(py, || sharing::wait_on_host(own.view())).map(|()| None).or_raise();
     }
     let stream = ordering::run_on(py, [pixels], || {
         sharing::mark_exported(own.view())?;

@@ -14,6 +14,7 @@ use pyo3::types::{PyDict, PyTuple};
 use crate::error::{OrRaise, raise};
 use crate::exchange::dlpack::{self, Request};
 use crate::exchange::{self, Array, Purpose, interface};
+use crate::exit::Inside;
 use crate::pixels::Pixels;
 use crate::target::Destination;
 use crate::{arguments, ordering};
@@ -65,6 +66,7 @@ pub(crate) fn as_requested<'py>(
     dtype: Option<Object<'py>>,
     copy: Option<bool>,
 ) -> PyResult<Object<'py>> {
+    let _inside = Inside::enter(array.py());
     if is_copy && copy == Some(false) {
         raise!(PyValueError, "NumPy cannot have this without a copy");
     }
@@ -221,6 +223,7 @@ impl PyImage {
     /// The pixels as a NumPy array, after waiting for the work on them. A host image shares its
     /// memory with the array; one on a GPU is downloaded.
     fn numpy<'py>(this: &Bound<'py, Self>) -> PyResult<Object<'py>> {
+        let _inside = Inside::enter(this.py());
         let (py, mut pixels) = (this.py(), this.get().pixels());
         if !pixels.is_on_host() || Array::of_image(&pixels).is_none() {
             pixels = copied_to(py, &pixels, Device::Cpu)?;
