@@ -53,7 +53,7 @@ def add_weighted(image: ImageLike, other: ImageLike | Numbers, *, alpha: float =
     r"""Gives `image * alpha + other * beta + gamma`, rounded once.
 
     The result has the image's format, or the given `type`. Within 1 of OpenCV's `addWeighted`,
-    or for floats within the rounding of the products.
+    or for floats within the rounding of the products and of `gamma`.
 
     Args:
         alpha: The image's weight.
@@ -128,7 +128,7 @@ def blend(image: ImageLike, other: ImageLike | Numbers, weight: ImageLike | Numb
 
     That is `(image * weight + other * other_weight) / (weight + other_weight + 1e-5)`, where
     each weight is one channel of any type, or a constant. Within 1 of OpenCV's `blendLinear`,
-    or a float's last places.
+    or 4 units in a float's last place.
 
     Args:
         out: What to write to and give back, in place of a new result.
@@ -139,7 +139,8 @@ def cart_to_polar(image: ImageLike, y: ImageLike | None = None, *, degrees: bool
     r"""Gives each vector's `magnitude` and `phase`, as two channels without a colour.
 
     The image and `y` have one channel each; without `y`, the image holds both. The result is
-    f32, or f64 from i32 and f64. As near to OpenCV's `cartToPolar` as those two operations are.
+    f32, or f64 from i32 and f64. As near to OpenCV's `cartToPolar` as those two operations are,
+    except that it finds f64 lengths in f32.
 
     Args:
         degrees: Gives degrees instead of radians.
@@ -252,7 +253,7 @@ def exp(image: ImageLike, *, out: ImageLike | None = None, mask: ImageLike | Non
     r"""Raises e to the power of each sample, in the same format.
 
     Integers round and saturate. Floats are within 2 units in the last place of the true value,
-    and so about that near to OpenCV's `exp`.
+    and in f32 as near to OpenCV's `exp` where that uses IPP.
 
     Args:
         out: What to write to and give back, in place of a new result.
@@ -363,8 +364,8 @@ def log(image: ImageLike, *, out: ImageLike | None = None, mask: ImageLike | Non
     r"""Gives each sample's natural logarithm, in the same format.
 
     0 gives minus infinity and a negative sample NaN, which integer types store as their lowest
-    value and as 0. Floats are within 3 units in the last place of the true value, and so about
-    that near to OpenCV's `log`.
+    value and as 0. Floats are within 3 units in the last place of the true value, and in f32 as
+    near to OpenCV's `log` where that uses IPP.
 
     Args:
         out: What to write to and give back, in place of a new result.
@@ -391,7 +392,7 @@ def magnitude(image: ImageLike, y: ImageLike | None = None, *, out: ImageLike | 
 
     The image holds x, and the result has its channels. Without `y`, it holds both as two
     channels, and the result is gray. The result is f32, or f64 from i32 and f64. Within a
-    float's last place of OpenCV's `magnitude`.
+    float's last place of OpenCV's own `magnitude`, and 2 of the one that it takes from IPP.
 
     Args:
         out: What to write to and give back, in place of a new result.
@@ -547,7 +548,8 @@ def resize(image: ImageLike, *, size: Size | None = None, factor: float | None =
     r"""Resizes an image to a size or by a factor, keeping its format.
 
     Pixel centres, edges and methods are those of OpenCV's `resize` on the CPU: `nearest` equals
-    it, and the others are within 1 level (16-bit `lanczos` within 3). With `antialias` they are
+    it, and the others are within 1 level (16-bit `lanczos` within 3; f32 within 1e-4 of white).
+    With `antialias` they are
     within 1 level of Pillow 11 and its order, across and then down; alpha is a channel like any
     other. i32 and f64 images take `nearest` alone. A new side has at most 2,097,152 pixels.
 

@@ -48,6 +48,7 @@ IMAGENET_LEVEL = 1 / 255 / np.reshape(IMAGENET["std"], (3, 1, 1)) + 1e-6
 @check("resize", GRAY, size=SIZE, method="cubic", types="u16 i16", within=1, gpu=False)
 @check("resize", GRAY, size=SIZE, method="area", types="u16 i16", within=1, gpu=False)
 @check("resize", GRAY, size=SIZE, method="lanczos", types="u16 i16", within=3, gpu=False)
+@check("resize", GRAY, size=SIZE, types="f32", within=1e-4)
 def resize(image: Array, size: Any, method: str = "linear", antialias: bool = False) -> Array:
     if antialias:
         return np.asarray(PIL.Image.fromarray(image).resize(size, PILLOW_FILTERS[method]))
@@ -62,6 +63,7 @@ for name in METHODS:
     levels = 0 if name == "nearest" else 1
     check("resize", RGB, size=SIZE, method=name, within=levels)(resize)
     check("resize", RGB, size=SIZE, method=name, antialias=True, within=1)(resize)
+    check("resize", RGB, size=SIZE, method=name, types="f32", within=1e-4, gpu=False)(resize)
     for across, down in [(0.5, 0.5), (1.5, 0.75), (0.6, 2)]:
         options: dict[str, Any] = {"factor": across, "factor_y": down, "method": name}
         check("resize", GRAY, even=True, gpu=False, within=levels, **options)(scale)

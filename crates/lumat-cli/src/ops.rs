@@ -9,8 +9,9 @@ use crate::console;
 const REFERENCE_HEAD: &str = "\
 # Operations
 
-Each operation has the same name and options in a [pipeline](command-line.md#pipeline-text) and in
-Rust. This page is generated: `lumat ops --markdown > docs/operations.md`.";
+Each operation has the same name and options in a [pipeline](command-line.md#pipeline-text), in Rust
+and in [Python](python.md). OpenCV here means 5.1 on the CPU; 5.0 differs where a result passes 31 bits, and
+in fractional constants. This page is generated: `lumat ops --markdown > docs/operations.md`.";
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {

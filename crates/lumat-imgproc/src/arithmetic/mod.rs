@@ -187,7 +187,7 @@ chain_operation! {
     /// Gives `image * alpha + other * beta + gamma`, rounded once.
     ///
     /// The result has the image's format, or the given `type`. Within 1 of OpenCV's `addWeighted`,
-    /// or for floats within the rounding of the products.
+    /// or for floats within the rounding of the products and of `gamma`.
     pub fn add_weighted(image, other: Operand), add_weighted_into, add_weighted_in_place;
     samples ["rgb u8: other=@same alpha=0.7 beta=0.3 gamma=4"];
     pub struct AddWeighted {

@@ -27,7 +27,7 @@ chain_operation! {
     ///
     /// That is `(image * weight + other * other_weight) / (weight + other_weight + 1e-5)`, where
     /// each weight is one channel of any type, or a constant. Within 1 of OpenCV's `blendLinear`,
-    /// or a float's last places.
+    /// or 4 units in a float's last place.
     pub fn blend(image, other: Operand, weight: Operand, other_weight: Operand),
         blend_into, blend_in_place;
     samples [

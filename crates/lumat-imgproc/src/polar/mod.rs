@@ -22,7 +22,7 @@ chain_operation! {
     ///
     /// The image holds x, and the result has its channels. Without `y`, it holds both as two
     /// channels, and the result is gray. The result is f32, or f64 from i32 and f64. Within a
-    /// float's last place of OpenCV's `magnitude`.
+    /// float's last place of OpenCV's own `magnitude`, and 2 of the one that it takes from IPP.
     pub fn magnitude(image, y: OptionalImage), magnitude_into;
     samples ["rgb i16: y=@same", "2 f32"];
     pub struct Magnitude {}
@@ -72,7 +72,8 @@ chain_operation! {
     /// Gives each vector's `magnitude` and `phase`, as two channels without a colour.
     ///
     /// The image and `y` have one channel each; without `y`, the image holds both. The result is
-    /// f32, or f64 from i32 and f64. As near to OpenCV's `cartToPolar` as those two operations are.
+    /// f32, or f64 from i32 and f64. As near to OpenCV's `cartToPolar` as those two operations are,
+    /// except that it finds f64 lengths in f32.
     pub fn cart_to_polar(image, y: OptionalImage), cart_to_polar_into, cart_to_polar_in_place;
     samples ["2 i8", "gray f32: y=@same"];
     pub struct CartToPolar {

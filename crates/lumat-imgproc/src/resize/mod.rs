@@ -16,7 +16,8 @@ chain_operation! {
     /// Resizes an image to a size or by a factor, keeping its format.
     ///
     /// Pixel centres, edges and methods are those of OpenCV's `resize` on the CPU: `nearest` equals
-    /// it, and the others are within 1 level (16-bit `lanczos` within 3). With `antialias` they are
+    /// it, and the others are within 1 level (16-bit `lanczos` within 3; f32 within 1e-4 of white).
+    /// With `antialias` they are
     /// within 1 level of Pillow 11 and its order, across and then down; alpha is a channel like any
     /// other. i32 and f64 images take `nearest` alone. A new side has at most 2,097,152 pixels.
     pub fn resize(image), resize_into;
