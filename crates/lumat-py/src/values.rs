@@ -8,9 +8,9 @@ use pyo3::types::{PyDict, PyList};
 
 use crate::error::raise;
 use crate::exchange::dlpack::{self, Request};
-use crate::exchange::{self, Array, interface};
+use crate::exchange::{self, Array, as_requested, interface};
 use crate::exit::Inside;
-use crate::image::{PyImage, as_requested, copied_to};
+use crate::image::{PyImage, copied_to};
 use crate::pixels::Pixels;
 use crate::{arguments, ordering};
 

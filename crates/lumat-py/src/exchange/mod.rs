@@ -112,3 +112,18 @@ pub(crate) fn hand_over(
     pixels.peers.add(ANY_LIBRARY);
     Ok(Some(stream))
 }
+
+/// `__array__` for an object whose `numpy()` gave `array`, which `is_copy` of it or not.
+pub(crate) fn as_requested<'py>(
+    array: Bound<'py, PyAny>,
+    is_copy: bool,
+    dtype: Option<Bound<'py, PyAny>>,
+    copy: Option<bool>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let _inside = Inside::enter(array.py());
+    if is_copy && copy == Some(false) {
+        raise!(PyValueError, "NumPy cannot have this without a copy");
+    }
+    let function = if copy == Some(true) && !is_copy { "array" } else { "asarray" };
+    numpy(array.py())?.call_method1(function, (&array, dtype))
+}

@@ -1,27 +1,26 @@
 //! `lumat.Image`.
 
 mod create;
+mod preview;
 mod slicing;
 
 use std::sync::Mutex;
 
 pub(crate) use create::{asimage, empty, full, mapped, pinned, zeros};
-use lumat::{Device, FileFormat, Image, Pipeline, Size, WriteOptions};
+use lumat::{Device, Image};
 use lumat_cuda::lock;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
 use crate::error::{OrRaise, raise};
 use crate::exchange::dlpack::{self, Request};
-use crate::exchange::{self, Array, Purpose, interface};
+use crate::exchange::{self, Array, Purpose, as_requested, interface};
 use crate::exit::Inside;
 use crate::pixels::Pixels;
 use crate::target::Destination;
 use crate::{arguments, ordering};
 
 type Object<'py> = Bound<'py, PyAny>;
-/// A notebook shows no more than this, so larger pictures are shrunk for it.
-const PREVIEW_SIDE: usize = 1600;
 
 /// Pixels on a device. Slices are views, and operators saturate as the operations do.
 #[pyclass(frozen, weakref, module = "lumat", name = "Image")]
@@ -57,21 +56,6 @@ impl From<Image> for PyImage {
 
 pub(crate) fn copied_to(py: Python<'_>, pixels: &Pixels, device: Device) -> PyResult<Pixels> {
     ordering::run_on(py, [pixels], || pixels.to(device)).map(Pixels::new)
-}
-
-/// `__array__` for an object whose `numpy()` gave `array`, which `is_copy` of it or not.
-pub(crate) fn as_requested<'py>(
-    array: Object<'py>,
-    is_copy: bool,
-    dtype: Option<Object<'py>>,
-    copy: Option<bool>,
-) -> PyResult<Object<'py>> {
-    let _inside = Inside::enter(array.py());
-    if is_copy && copy == Some(false) {
-        raise!(PyValueError, "NumPy cannot have this without a copy");
-    }
-    let function = if copy == Some(true) && !is_copy { "array" } else { "asarray" };
-    exchange::numpy(array.py())?.call_method1(function, (&array, dtype))
 }
 
 #[pymethods]
@@ -279,22 +263,7 @@ impl PyImage {
 
     /// How notebooks show it: white is the type's full scale. Without a colour, nothing.
     fn _repr_png_(&self, py: Python<'_>) -> PyResult<Option<Vec<u8>>> {
-        let pixels = self.pixels();
-        let (color, Size { width, height }) = (pixels.color(), pixels.size());
-        let shown = match (color, pixels.channels()) {
-            (lumat::Color::None, 1) => "tag color=gray",
-            (lumat::Color::None, _) => return Ok(None),
-            _ if color.has_alpha() => "color to=rgba",
-            _ => "color to=rgb",
-        };
-        let scale = 255.0 / pixels.sample().full_scale();
-        let factor = (PREVIEW_SIDE as f64 / width.max(height) as f64).min(1.0);
-        let text =
-            format!("{shown} | convert type=u8 scale={scale} | resize factor={factor} method=area");
-        ordering::run_on(py, [&pixels], || {
-            let preview = Pipeline::parse(&text)?.run(&*pixels)?;
-            lumat::imencode(&preview, FileFormat::Png, &WriteOptions::default()).map(Some)
-        })
+        preview::png(py, &self.pixels())
     }
 
     fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<(Object<'py>, Bound<'py, PyTuple>)> {
