@@ -123,3 +123,9 @@ def test_cuda_on_the_cpu_is_a_clear_error():
     ]:
         with pytest.raises(ValueError, match="cuda device"):
             call()
+
+
+@pytest.mark.parametrize("code", "?bBhHiIlLefdgFDG")
+def test_every_numpy_scalar_is_taken_as_an_argument(code):
+    with pytest.raises(ValueError, match="only on a GPU"):
+        lm.Kernel("", "unused")(lm.zeros((2, 2)), np.dtype(code).type(1))

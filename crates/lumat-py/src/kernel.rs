@@ -43,8 +43,12 @@ impl Given {
         } else if let Ok(bytes) = value.cast::<PyBytes>() {
             Self::Bytes(bytes.as_bytes().into())
         } else if value.is_instance(&exchange::numpy(value.py())?.getattr("generic")?)? {
-            let is_number = "biuf".contains(&value.getattr("dtype")?.getattr("kind")?.to_string());
-            Self::new(&value.call_method0(if is_number { "item" } else { "tobytes" })?)?
+            match value.getattr("dtype")?.getattr("kind")?.extract()? {
+                // The `item` of a long double is another long double.
+                'f' => Self::Float(value.extract()?),
+                'b' | 'i' | 'u' => Self::new(&value.call_method0("item")?)?,
+                _ => Self::Bytes(value.call_method0("tobytes")?.extract()?),
+            }
         } else {
             Self::Image(exchange::import(value, Purpose::Kernel)?)
         })
