@@ -9,6 +9,7 @@ import weakref
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from PIL import Image
 
 import lumat as lm
 
@@ -71,6 +72,9 @@ def test_other_layouts_are_copied_for_reading_and_refused_for_writing(array):
         (np.zeros((4, 4), np.int64), TypeError, "int64"),
         (np.zeros((4, 4), object), TypeError, "object"),
         ([[1, 2], [3, 4]], TypeError, "not list"),
+        ("picture.png", TypeError, "imread"),
+        (np.ma.masked_less(PICTURE, 9), ValueError, "masked"),
+        *[(Image.new(mode, (4, 4)), ValueError, f"mode {mode}") for mode in ["P", "CMYK", "HSV"]],
     ],
 )
 def test_what_is_no_image_is_refused(array, error, cause):
@@ -243,3 +247,41 @@ def test_files_round_trip(device, tmp_path):
     assert_array_equal(lm.imdecode(encoded).numpy(), PICTURE)
     with pytest.raises(ValueError, match="pixels"):
         lm.imread(tmp_path / "a.png", max_pixels=100)
+
+
+class Convertible:
+    def __init__(self, give):
+        self.give = give
+
+    def __array__(self, dtype=None, copy=None):
+        return self.give()
+
+
+def test_what_numpy_converts_is_read_but_no_write_is_lost_in_a_copy():
+    for given in [Image.fromarray(PICTURE), Convertible(PICTURE.copy)]:
+        assert_array_equal(lm.invert(given).numpy(), ~PICTURE)
+        with pytest.raises(ValueError, match="only copies"):
+            lm.invert(PICTURE, out=given)
+        with pytest.raises(ValueError, match="only copies"):
+            lm.asimage(given, copy=False)
+    with pytest.raises(ValueError, match="only copies"):
+        lm.preprocess(PICTURE, out=Convertible(np.zeros((1, 3, 4, 4), np.float32).copy))
+    shared = np.zeros_like(PICTURE)
+    lm.invert(PICTURE, out=Convertible(lambda: shared))
+    assert_array_equal(shared, ~PICTURE)
+
+
+def test_booleans_are_masks_and_never_results():
+    mask = PICTURE[..., 0] > 99
+    assert_array_equal(lm.zeros((32, 18)).fill(7, mask).numpy(), mask * 7)
+    with pytest.raises(TypeError, match="bool"):
+        lm.threshold(PICTURE[..., 0], value=99, out=mask)
+
+
+def test_assignment_cannot_change_what_the_channels_mean():
+    image = lm.asimage(PICTURE.copy())
+    for index in [np.s_[:], np.s_[1:]]:
+        with pytest.raises(ValueError, match="convert the colour"):
+            image[index] = lm.color(PICTURE, to="bgr")[index]
+    image[:] = PICTURE[::-1]
+    assert_array_equal(image.numpy(), PICTURE[::-1])

@@ -87,6 +87,7 @@ fn tensor_of(out: &Object<'_>) -> PyResult<(Pixels, TensorShape)> {
         return Ok((tensor.get().planes.clone(), tensor.get().dimensions));
     }
     let foreign = exchange::describe(out)?;
+    foreign.check_shared(out)?;
     let shape = match foreign.array.shape[..] {
         [batch, channels, height, width] => [batch, channels, height, width],
         [channels, height, width] => [1, channels, height, width],

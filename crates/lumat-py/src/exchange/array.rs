@@ -16,6 +16,8 @@ pub(crate) struct Array {
     /// In bytes.
     pub(crate) strides: Dimensions,
     pub(crate) sample: SampleType,
+    /// Booleans are read as u8.
+    pub(crate) is_bool: bool,
     pub(crate) is_swapped: bool,
     pub(crate) is_read_only: bool,
 }
@@ -44,6 +46,7 @@ impl Array {
             shape,
             strides,
             sample: image.sample(),
+            is_bool: false,
             is_swapped: false,
             is_read_only,
         }
@@ -149,10 +152,25 @@ pub(crate) struct Foreign {
     pub(crate) stream: Stream,
     /// The libraries whose current stream later calls follow; without any they follow `stream`.
     pub(crate) libraries: u8,
+    /// Whether NumPy had to be asked to make an array of the object.
+    pub(crate) is_converted: bool,
     pub(crate) owner: Box<dyn Send + Sync>,
 }
 
 impl Foreign {
+    /// Refuses a copy of `object`, in which writes would be lost.
+    pub(crate) fn check_shared(&self, object: &Bound<'_, PyAny>) -> PyResult<()> {
+        // While this copy lives, a second one must lie elsewhere.
+        if self.is_converted && super::describe(object)?.array.address != self.array.address {
+            raise!(
+                PyValueError,
+                "this {} gives only copies of its values; give an array in its place",
+                object.get_type().name()?
+            );
+        }
+        Ok(())
+    }
+
     pub(crate) fn wrap(self, plane: Plane) -> PyResult<Pixels> {
         self.wrap_planes(plane.size, plane.format, &[plane.raw])
     }
@@ -164,7 +182,7 @@ impl Foreign {
         format: PixelFormat,
         planes: &[RawPlane],
     ) -> PyResult<Pixels> {
-        let Self { array, stream, libraries, owner } = self;
+        let Self { array, stream, libraries, owner, .. } = self;
         // SAFETY: the protocols promise that the memory is as described while its owner lives, and
         // `ordering` keeps our work in order with the library's.
         let image = unsafe { Image::from_raw(size, format, planes, &stream, owner) };

@@ -174,7 +174,7 @@ pub(super) fn import(object: &Bound<'_, PyAny>) -> PyResult<Foreign> {
             PyTypeError::new_err("__dlpack__ did not give an unused DLPack capsule")
         })?,
     };
-    Ok(Foreign { array, stream, libraries, owner })
+    Ok(Foreign { array, stream, libraries, is_converted: false, owner })
 }
 
 /// Takes over the tensor in `capsule`, if that holds an `M`.
@@ -198,7 +198,8 @@ fn consume<M: Managed>(
     if device_of(tensor.device.into())? != device {
         raise!(PyBufferError, "the array is not on {device}, where it said that it was");
     }
-    let given = (if tensor.code == BOOL { 1 } else { tensor.code }, tensor.bits);
+    let is_bool = tensor.code == BOOL;
+    let given = (if is_bool { 1 } else { tensor.code }, tensor.bits);
     let Some(&sample) =
         SampleType::ALL.iter().find(|&&sample| type_code(sample) == given && tensor.lanes == 1)
     else {
@@ -219,7 +220,7 @@ fn consume<M: Managed>(
     let (address, is_read_only) =
         (tensor.data.wrapping_add(tensor.byte_offset), flags & READ_ONLY != 0);
     Ok(Some((
-        Array { address, shape, strides, sample, is_swapped: false, is_read_only },
+        Array { address, shape, strides, sample, is_bool, is_swapped: false, is_read_only },
         Box::new(imported),
     )))
 }

@@ -19,7 +19,7 @@ fn parse(described: &Bound<'_, PyAny>) -> PyResult<Array> {
     let optional = |key| Ok::<_, PyErr>(described.get_item(key)?.filter(|value| !value.is_none()));
     let required = |key| described.as_any().get_item(key);
     if optional(intern!(py, "mask"))?.is_some() {
-        raise!(PyValueError, "masked arrays are not supported; give the data and the mask apart");
+        return Err(masked());
     }
     let type_text: String = required(intern!(py, "typestr"))?.extract()?;
     let code = type_text.get(1..).map(|code| if code == "b1" { "u1" } else { code });
@@ -45,9 +45,16 @@ fn parse(described: &Bound<'_, PyAny>) -> PyResult<Array> {
         shape,
         strides,
         sample,
+        is_bool: type_text.ends_with("b1"),
         is_swapped,
         is_read_only: is_read_only.is_truthy()?,
     })
+}
+
+pub(super) fn masked() -> PyErr {
+    pyo3::exceptions::PyValueError::new_err(
+        "masked arrays are not supported; give the data and the mask apart",
+    )
 }
 
 pub(super) fn unsupported_type(name: &str) -> PyErr {
@@ -62,6 +69,7 @@ pub(super) fn import_host(array: &Bound<'_, PyAny>) -> PyResult<Foreign> {
         array: parse(&array.getattr(intern!(array.py(), "__array_interface__"))?)?,
         stream: Stream::new(Device::Cpu).or_raise()?,
         libraries: 0,
+        is_converted: false,
         owner: Box::new(array.clone().unbind()),
     })
 }
@@ -83,7 +91,7 @@ pub(super) fn import_cuda(
     let stream = foreign_stream(device, named.unwrap_or(LEGACY_STREAM), Some(owner()))?;
     // PyTorch names no stream, whatever it has queued.
     let libraries = if named.is_none() { ANY_LIBRARY } else { 0 };
-    Ok(Foreign { array, stream, libraries, owner: Box::new(owner()) })
+    Ok(Foreign { array, stream, libraries, is_converted: false, owner: Box::new(owner()) })
 }
 
 fn describe<'py>(py: Python<'py>, array: &Array) -> PyResult<Bound<'py, PyDict>> {

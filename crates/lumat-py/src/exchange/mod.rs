@@ -10,7 +10,7 @@ use lumat_core::sharing;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyString};
 
 use crate::error::{OrRaise, raise};
 use crate::exit::Inside;
@@ -25,8 +25,10 @@ pub(crate) enum Purpose {
     /// A host array that cannot be viewed is copied.
     Read,
     /// It must be viewed.
+    View,
+    /// It must be viewed, and hold any value of its sample type.
     Write,
-    /// As for `Write`, and a packed array may have any shape.
+    /// As for `View`, and a packed array may have any shape.
     Kernel,
 }
 
@@ -40,6 +42,12 @@ pub(crate) fn import(object: &Bound<'_, PyAny>, purpose: Purpose) -> PyResult<Pi
         return Ok(tensor.get().planes.clone());
     }
     let foreign = describe(object)?;
+    if purpose != Purpose::Read {
+        foreign.check_shared(object)?;
+    }
+    if purpose == Purpose::Write && foreign.array.is_bool {
+        raise!(PyTypeError, "an array of bool cannot hold the result; give one of uint8");
+    }
     let is_flat = purpose == Purpose::Kernel && !foreign.array.has_image_shape();
     let plane = if is_flat { foreign.array.stacked()? } else { foreign.array.plane()? };
     if let Some(plane) = plane {
@@ -58,7 +66,7 @@ pub(crate) fn import(object: &Bound<'_, PyAny>, purpose: Purpose) -> PyResult<Pi
     options.set_item("dtype", crate::arguments::numpy_name(foreign.array.sample))?;
     options.set_item("order", "C")?;
     let copy = numpy(object.py())?.call_method("array", (as_numpy(object)?,), Some(&options))?;
-    import(&copy, Purpose::Write)
+    import(&copy, Purpose::View)
 }
 
 pub(crate) fn numpy(py: Python<'_>) -> PyResult<&Bound<'_, PyModule>> {
@@ -76,17 +84,46 @@ fn as_numpy<'py>(object: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
 pub(crate) fn describe(object: &Bound<'_, PyAny>) -> PyResult<Foreign> {
     let _inside = Inside::enter(object.py());
     let py = object.py();
-    if object.is_instance(&numpy(py)?.getattr(intern!(py, "ndarray"))?)? {
+    let ndarray = numpy(py)?.getattr(intern!(py, "ndarray"))?;
+    if object.is_exact_instance(&ndarray) {
+        interface::import_host(object)
+    } else if object.is_instance(&ndarray)? {
+        // Its interface leaves the mask out.
+        if object.is_instance(&py.import("numpy.ma")?.getattr("MaskedArray")?)? {
+            return Err(interface::masked());
+        }
         interface::import_host(object)
     } else if object.hasattr(intern!(py, "__dlpack__"))? {
         dlpack::import(object)
     } else if let Some(described) = object.getattr_opt("__cuda_array_interface__")? {
         interface::import_cuda(object, &described)
     } else if object.hasattr("__array_interface__")? || object.hasattr("__array__")? {
-        interface::import_host(&as_numpy(object)?)
+        check_pillow_mode(object)?;
+        Ok(Foreign { is_converted: true, ..interface::import_host(&as_numpy(object)?)? })
     } else {
-        raise!(PyTypeError, "expected an image or an array, not {}", object.get_type().name()?)
+        let is_path = object.is_instance_of::<PyString>() || object.hasattr("__fspath__")?;
+        let hint = if is_path { "; `imread` reads a file" } else { "" };
+        raise!(
+            PyTypeError,
+            "expected an image or an array, not {}{hint}",
+            object.get_type().name()?
+        )
     }
+}
+
+/// Pillow gives palette indices, inks and the like with the shape of gray, RGB or RGBA.
+fn check_pillow_mode(object: &Bound<'_, PyAny>) -> PyResult<()> {
+    if object.hasattr("getbands")? {
+        let mode = object.getattr("mode")?.to_string();
+        if ["P", "PA", "CMYK", "YCbCr", "LAB", "HSV", "RGBX", "RGBa"].contains(&mode.as_str()) {
+            raise!(
+                PyValueError,
+                "Pillow's mode {mode} is not gray, RGB or RGBA; `convert` the picture, or take its \
+                 plain samples with `numpy.asarray`"
+            );
+        }
+    }
+    Ok(())
 }
 
 /// Makes `pixels` ready for another library. On a GPU, `consumers` wait for all work on them, and

@@ -149,7 +149,7 @@ pub(crate) fn asimage(
         (Ok(planes), Some(color)) if color.planes() > 1 => from_planes(planes, color)?,
         _ => exchange::import(
             array,
-            if copy == Some(false) { Purpose::Write } else { Purpose::Read },
+            if copy == Some(false) { Purpose::View } else { Purpose::Read },
         )?,
     };
     let format = pixels.format().with_color(color.unwrap_or(pixels.color()));

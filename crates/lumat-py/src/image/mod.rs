@@ -241,7 +241,10 @@ impl PyImage {
     }
 
     fn __setitem__(&self, index: &Object<'_>, value: &Object<'_>) -> PyResult<()> {
-        let view = Bound::new(index.py(), self.__getitem__(index)?)?;
+        let mut part = self.__getitem__(index)?.pixels();
+        // Even `image[:]` cannot give the image another colour.
+        part.is_part = true;
+        let view = Bound::new(index.py(), Self::from(part))?;
         match arguments::constant(value)? {
             Some(_) => Self::fill(&view, value, None).map(drop),
             None => Self::copy_from(&view, value, None).map(drop),
