@@ -23,6 +23,7 @@ _WITH_NUMBER = {
     "lshift": ("shift_left", "bits"),
     "rshift": ("shift_right", "bits"),
 }
+_PROTOCOLS = ("__array__", "__dlpack__", "__array_interface__", "__cuda_array_interface__")
 _RELATIONS = {
     "eq": "equal",
     "ne": "not_equal",
@@ -33,13 +34,19 @@ _RELATIONS = {
 }
 
 
+def _is_operand(value: object) -> bool:
+    return isinstance(value, (Image, int, float, tuple, list)) or any(
+        hasattr(value, protocol) for protocol in _PROTOCOLS
+    )
+
+
 def _binary(
     name: str, keyword: str = "other", in_place: bool = False, **options: object
 ) -> Callable[[Image, Any], Any]:
     operation = getattr(_operations, name)
 
     def method(image: Image, other: Any) -> Any:
-        if other is None or isinstance(other, str):
+        if not _is_operand(other):
             return NotImplemented
         return operation(image, out=image if in_place else None, **{keyword: other}, **options)
 

@@ -285,3 +285,33 @@ def test_assignment_cannot_change_what_the_channels_mean():
             image[index] = lm.color(PICTURE, to="bgr")[index]
     image[:] = PICTURE[::-1]
     assert_array_equal(image.numpy(), PICTURE[::-1])
+
+
+def test_operators_leave_other_objects_their_turn():
+    class Other:
+        def __radd__(self, image):
+            return "mine"
+
+    image = lm.asimage(PICTURE)
+    assert image + Other() == "mine"
+    assert (image == Other()) is False
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "cause"),
+    [
+        (lambda a: lm.invert(a, out=a, mask=[1]), TypeError, "invert: mask: expected"),
+        (lambda a: lm.split(a, out=[]), TypeError, "one for each output"),
+        (lambda a: lm.split(a, out=a), TypeError, "one for each output"),
+        (lambda a: lm.add(a, 2**2000), OverflowError, "add: other"),
+        (lambda a: lm.resize(a, size={640, 360}), ValueError, "width, height"),
+    ],
+)
+def test_errors_name_the_argument_at_fault(call, error, cause):
+    with pytest.raises(error, match=cause):
+        call(lm.asimage(PICTURE.copy()))
+
+
+def test_a_generator_is_a_batch():
+    tensor, _ = lm.preprocess((PICTURE[top:] for top in range(3)), size=(4, 4))
+    assert tensor.shape == (3, 3, 4, 4)

@@ -3,7 +3,7 @@
 use lumat::catalogue::OptionKind;
 use lumat::{Device, PerChannel, SampleType, Size};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
+use pyo3::types::{PyDict, PyFloat, PyInt, PyList, PySet, PyString, PyTuple};
 
 use crate::error::{OrRaise, raise};
 use crate::exit::Inside;
@@ -48,6 +48,10 @@ pub(crate) fn size(value: &Bound<'_, PyAny>) -> PyResult<Size> {
 }
 
 pub(crate) fn whole_numbers(value: &Bound<'_, PyAny>) -> Option<Vec<usize>> {
+    // A set has no order.
+    if value.is_instance_of::<PySet>() {
+        return None;
+    }
     value.try_iter().ok()?.take(5).map(|item| item.and_then(|item| item.extract()).ok()).collect()
 }
 
@@ -115,6 +119,7 @@ fn list_text(value: &Bound<'_, PyAny>) -> PyResult<String> {
 /// Puts the operation and keyword in front of an exception's message.
 pub(crate) fn in_keyword(py: Python<'_>, operation: &str, keyword: &str, error: PyErr) -> PyErr {
     let is_plain = error.is_instance_of::<pyo3::exceptions::PyTypeError>(py)
+        || error.is_instance_of::<pyo3::exceptions::PyOverflowError>(py)
         || error.get_type(py).is(py.get_type::<pyo3::exceptions::PyValueError>());
     if !is_plain {
         return error;

@@ -96,7 +96,7 @@ impl PyPipeline {
     ) -> PyResult<Object<'py>> {
         let _inside = Inside::enter(image.py());
         let (py, image) = (image.py(), exchange::import(image, Purpose::Read)?);
-        let mut to = Destination::optional(out, mask)?;
+        let mut to = Destination::optional("pipeline", out, mask)?;
         let read = [&image].into_iter().chain(self.inputs.iter().map(|(_, pixels)| pixels));
         let peers =
             ordering::peer_streams(py, to.iter().flat_map(Destination::images).chain(read))?;

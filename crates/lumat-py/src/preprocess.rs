@@ -5,7 +5,7 @@ use lumat_core::operation::parse_options;
 use lumat_core::{ensure, sharing};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList, PyTuple};
+use pyo3::types::{PyDict, PyIterator, PyList, PyTuple};
 
 use crate::arguments::in_keyword;
 use crate::error::{OrRaise, raise};
@@ -59,10 +59,14 @@ impl PyPlacement {
     }
 }
 
-/// A list, a tuple or an array with four axes is a batch.
+/// A list, a tuple, an iterator or an array with four axes is a batch.
 fn batch_of(images: &Object<'_>) -> PyResult<Vec<Pixels>> {
     let has_four_axes = images.getattr_opt("ndim")?.is_some_and(|ndim| ndim.eq(4).unwrap_or(false));
-    if images.is_instance_of::<PyList>() || images.is_instance_of::<PyTuple>() || has_four_axes {
+    if images.is_instance_of::<PyList>()
+        || images.is_instance_of::<PyTuple>()
+        || images.is_instance_of::<PyIterator>()
+        || has_four_axes
+    {
         return images.try_iter()?.map(|image| exchange::import(&image?, Purpose::Read)).collect();
     }
     Ok(vec![exchange::import(images, Purpose::Read)?])

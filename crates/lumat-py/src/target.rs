@@ -5,6 +5,7 @@ use lumat_core::engine::Chain;
 use lumat_core::{invalid, sharing};
 use pyo3::prelude::*;
 
+use crate::arguments::in_keyword;
 use crate::error::{OrRaise, raise};
 use crate::exchange::{self, Purpose};
 use crate::image::PyImage;
@@ -17,27 +18,37 @@ pub(crate) struct Destination {
 }
 
 impl Destination {
-    pub(crate) fn new(out: &Bound<'_, PyAny>, mask: Option<&Bound<'_, PyAny>>) -> PyResult<Self> {
-        let mut pixels = exchange::import(out, Purpose::Write)?;
-        pixels.check_writable().or_raise()?;
+    /// The `out` and `mask` of a call to `name`.
+    pub(crate) fn of(
+        name: &str,
+        out: &Bound<'_, PyAny>,
+        mask: Option<&Bound<'_, PyAny>>,
+    ) -> PyResult<Self> {
+        let within = |keyword| move |error| in_keyword(out.py(), name, keyword, error);
+        let mut pixels = exchange::import(out, Purpose::Write).map_err(within("out"))?;
+        pixels.check_writable().map_err(|error| error.context(name)).or_raise()?;
         // An array has no colour to disagree with.
         if !out.is_instance_of::<PyImage>() {
             pixels.set_color(Color::None).or_raise()?;
         }
         Ok(Self {
             pixels,
-            mask: mask.map(|mask| exchange::import(mask, Purpose::Read)).transpose()?,
+            mask: mask
+                .map(|mask| exchange::import(mask, Purpose::Read))
+                .transpose()
+                .map_err(within("mask"))?,
         })
     }
 
     pub(crate) fn optional(
+        name: &str,
         out: Option<&Bound<'_, PyAny>>,
         mask: Option<&Bound<'_, PyAny>>,
     ) -> PyResult<Option<Self>> {
         if out.is_none() && mask.is_some() {
-            raise!(PyTypeError, "mask= keeps the other pixels of out=, so give that too");
+            raise!(PyTypeError, "{name}: mask= keeps the other pixels of out=, so give that too");
         }
-        out.map(|out| Self::new(out, mask)).transpose()
+        out.map(|out| Self::of(name, out, mask)).transpose()
     }
 
     pub(crate) fn images(&self) -> impl Iterator<Item = &Pixels> {

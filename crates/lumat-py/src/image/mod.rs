@@ -179,7 +179,7 @@ impl PyImage {
         mask: Option<&Object<'py>>,
     ) -> PyResult<Object<'py>> {
         let (mut pixels, mut to) =
-            (exchange::import(source, Purpose::Read)?, Destination::new(this, mask)?);
+            (exchange::import(source, Purpose::Read)?, Destination::of("copy_from", this, mask)?);
         // An array has no colour of its own.
         if !source.is_instance_of::<Self>() {
             drop(pixels.set_format(to.pixels.format()));
@@ -198,7 +198,8 @@ impl PyImage {
         value: &Object<'py>,
         mask: Option<&Object<'py>>,
     ) -> PyResult<Object<'py>> {
-        let (value, mut to) = (arguments::per_channel(value)?, Destination::new(this, mask)?);
+        let (value, mut to) =
+            (arguments::per_channel(value)?, Destination::of("fill", this, mask)?);
         let peers = ordering::peer_streams(this.py(), to.images())?;
         ordering::run(this.py(), &peers, || lumat::fill(to.target()?, value))?;
         Ok(to.finish(this))

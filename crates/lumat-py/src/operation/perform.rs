@@ -137,17 +137,18 @@ pub(super) fn perform<'py>(
     let (inputs, is_single) = (Inputs::new(entry, &call.inputs)?, entry.outputs().len() == 1);
     let outs: SmallVec<[Object<'py>; 1]> = match &call.out {
         Some(outs) if !is_single => {
+            let is_sequence = !outs.is_instance_of::<PyImage>() && outs.len().is_ok_and(|n| n > 0);
+            if !is_sequence {
+                raise!(PyTypeError, "{}: out: give a list, with one for each output", entry.name());
+            }
             outs.try_iter()?.take(entry.outputs().len() + 1).collect::<PyResult<_>>()?
         }
         out => out.iter().cloned().collect(),
     };
-    let destination = |out| {
-        Destination::new(out, call.mask.as_ref())
-            .map_err(|error| in_keyword(py, entry.name(), "out", error))
-    };
+    let destination = |out| Destination::of(entry.name(), out, call.mask.as_ref());
     let mut targets = outs.iter().map(destination).collect::<PyResult<SmallVec<[_; 1]>>>()?;
     if targets.is_empty() {
-        Destination::optional(None, call.mask.as_ref())?;
+        Destination::optional(entry.name(), None, call.mask.as_ref())?;
     }
     let peers = ordering::peer_streams(
         py,
