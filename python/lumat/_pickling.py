@@ -1,10 +1,12 @@
-"""Pickles name this module's function and its arguments, so they stay as they are."""
+"""Pickles name this module's functions and their arguments, so they stay as they are."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from ._native import Image, asimage, empty
+from ._native import Image, asimage, empty, restore_placement, restore_scalars, restore_tensor
+
+__all__ = ["restore_image", "restore_placement", "restore_scalars", "restore_tensor"]
 
 
 def restore_image(

@@ -315,3 +315,15 @@ def test_errors_name_the_argument_at_fault(call, error, cause):
 def test_a_generator_is_a_batch():
     tensor, _ = lm.preprocess((PICTURE[top:] for top in range(3)), size=(4, 4))
     assert tensor.shape == (3, 3, 4, 4)
+
+
+def test_every_result_can_leave_a_worker_process(device):
+    image = lm.asimage(PICTURE).to(device)
+    mean, _ = lm.mean_stddev(image)
+    tensor, placements = lm.preprocess(image, [(2, 4, 20, 10)], size=(10, 10), fit="letterbox")
+    back = pickle.loads(pickle.dumps((mean, tensor, placements)))
+    assert back[0] == mean == mean.tolist() and mean != [0, 0, 0]
+    assert back[1].device == tensor.device
+    assert_array_equal(back[1].numpy(), tensor.numpy())
+    assert back[2] == placements
+    assert back[2][0].to_source(10, 7) == (22, 14)

@@ -9,8 +9,10 @@ mod image;
 mod kernel;
 mod operation;
 mod ordering;
+mod pickling;
 mod pipeline;
 mod pixels;
+mod placement;
 mod preprocess;
 mod runtime;
 mod target;
@@ -36,9 +38,13 @@ mod _native {
     #[pymodule_export]
     use crate::operation::{PyOperation, PyStep, operations};
     #[pymodule_export]
+    use crate::pickling::{restore_placement, restore_scalars, restore_tensor};
+    #[pymodule_export]
     use crate::pipeline::PyPipeline;
     #[pymodule_export]
-    use crate::preprocess::{PyPlacement, preprocess};
+    use crate::placement::PyPlacement;
+    #[pymodule_export]
+    use crate::preprocess::preprocess;
     #[pymodule_export]
     use crate::runtime::{
         PyEvent, PyPool, PyStream, asstream, default_device, device_info, devices, synchronize,

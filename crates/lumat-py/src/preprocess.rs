@@ -1,6 +1,6 @@
 //! `lumat.preprocess`, the one operation that takes a batch.
 
-use lumat::{Placement, Preprocess, Rect, Region, Size, TensorShape};
+use lumat::{Preprocess, Rect, Region, Size, TensorShape};
 use lumat_core::operation::parse_options;
 use lumat_core::{ensure, sharing};
 use pyo3::IntoPyObjectExt;
@@ -14,50 +14,10 @@ use crate::exit::Inside;
 use crate::operation::{borrowed, entry, settings_of};
 use crate::ordering;
 use crate::pixels::Pixels;
+use crate::placement::PyPlacement;
 use crate::values::PyTensor;
 
 type Object<'py> = Bound<'py, PyAny>;
-
-/// How `preprocess` scaled and moved one input.
-#[pyclass(frozen, module = "lumat", name = "Placement")]
-pub(crate) struct PyPlacement(Placement);
-
-#[pymethods]
-impl PyPlacement {
-    /// Output pixels for each input pixel, across and down.
-    #[getter]
-    fn scale(&self) -> (f64, f64) {
-        (self.0.scale_x, self.0.scale_y)
-    }
-
-    /// Whole pixels of padding on the left and on top; negative if they were cropped away.
-    #[getter]
-    fn padding(&self) -> (i64, i64) {
-        (self.0.left, self.0.top)
-    }
-
-    /// The (width, height) that the input was resized to.
-    #[getter]
-    fn resized(&self) -> (usize, usize) {
-        (self.0.resized.width, self.0.resized.height)
-    }
-
-    /// The (x, y, width, height) that was read of the input's image.
-    #[getter]
-    fn source(&self) -> (usize, usize, usize, usize) {
-        let Rect { x, y, width, height } = self.0.source;
-        (x, y, width, height)
-    }
-
-    /// Takes a point of the output, such as a corner of a detected box, back to the input image.
-    fn to_source(&self, x: f64, y: f64) -> (f64, f64) {
-        self.0.to_source(x, y)
-    }
-
-    fn __repr__(&self) -> String {
-        format!("<lumat.Placement scale={:?} padding={:?}>", self.scale(), self.padding())
-    }
-}
 
 /// A list, a tuple, an iterator or an array with four axes is a batch.
 fn batch_of(images: &Object<'_>) -> PyResult<Vec<Pixels>> {
@@ -86,7 +46,7 @@ fn boxes_of(boxes: &Object<'_>) -> PyResult<Vec<Rect>> {
     boxes.try_iter()?.map(|item| rect(item?)).collect()
 }
 
-fn tensor_of(out: &Object<'_>) -> PyResult<(Pixels, TensorShape)> {
+pub(crate) fn tensor_of(out: &Object<'_>) -> PyResult<(Pixels, TensorShape)> {
     if let Ok(tensor) = out.cast::<PyTensor>() {
         return Ok((tensor.get().planes.clone(), tensor.get().dimensions));
     }
@@ -155,5 +115,5 @@ pub(crate) fn preprocess<'py>(
             ordering::run_on(py, &images, || lumat::preprocess(regions, &options))?;
         (PyTensor::from(tensor).into_bound_py_any(py)?, placements)
     };
-    Ok((tensor, placements.into_iter().map(PyPlacement).collect()))
+    Ok((tensor, placements.into_iter().map(PyPlacement::from).collect()))
 }

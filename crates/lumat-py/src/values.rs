@@ -11,6 +11,7 @@ use crate::exchange::dlpack::{self, Request};
 use crate::exchange::{self, Array, as_requested, interface};
 use crate::exit::Inside;
 use crate::image::{PyImage, copied_to};
+use crate::pickling::{Reduced, reduce};
 use crate::pixels::Pixels;
 use crate::{arguments, ordering};
 
@@ -89,6 +90,10 @@ impl PyTensor {
         exchange::numpy(py)?.call_method1("asarray", (self.on(py, Device::Cpu)?,))
     }
 
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Reduced<'py>> {
+        reduce(py, "restore_tensor", (self.numpy(py)?, self.device()))
+    }
+
     fn __repr__(&self) -> String {
         format!(
             "<lumat.Tensor {} {} on {}>",
@@ -138,7 +143,7 @@ impl PyTensor {
 
 /// A sequence of floats that stays on its device until it is read.
 #[pyclass(frozen, sequence, module = "lumat", name = "Scalars")]
-pub(crate) struct PyScalars(Scalars);
+pub(crate) struct PyScalars(pub(crate) Scalars);
 
 #[pymethods]
 impl PyScalars {
@@ -161,6 +166,14 @@ impl PyScalars {
         copy: Option<bool>,
     ) -> PyResult<Object<'py>> {
         as_requested(self.numpy(py)?, true, dtype, copy)
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Reduced<'py>> {
+        reduce(py, "restore_scalars", (self.tolist(py)?,))
+    }
+
+    fn __eq__(&self, py: Python<'_>, other: Vec<f64>) -> PyResult<bool> {
+        Ok(self.tolist(py)? == other)
     }
 
     fn __len__(&self) -> usize {

@@ -16,6 +16,7 @@ use crate::error::{OrRaise, raise};
 use crate::exchange::dlpack::{self, Request};
 use crate::exchange::{self, Array, Purpose, as_requested, interface};
 use crate::exit::Inside;
+use crate::pickling::{Reduced, reduce};
 use crate::pixels::Pixels;
 use crate::target::Destination;
 use crate::{arguments, ordering};
@@ -270,14 +271,14 @@ impl PyImage {
         preview::png(py, &self.pixels())
     }
 
-    fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<(Object<'py>, Bound<'py, PyTuple>)> {
+    fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<Reduced<'py>> {
         let (py, image) = (this.py(), this.get());
         let planes = (0..image.layout().color().planes())
             .map(|index| Self::numpy(&Bound::new(py, image.plane(index)?)?));
         let planes = PyTuple::new(py, planes.collect::<PyResult<Vec<_>>>()?)?;
         let state =
             (planes, image.width(), image.color(), image.matrix(), image.range(), image.device());
-        Ok((py.import("lumat._pickling")?.getattr("restore_image")?, state.into_pyobject(py)?))
+        reduce(py, "restore_image", state)
     }
 
     #[pyo3(signature = (dtype = None, copy = None))]
