@@ -5,6 +5,7 @@ use pyo3::prelude::*;
 use smallvec::{SmallVec, smallvec};
 
 use crate::error::{OrRaise, raise};
+use crate::ordering::ANY_LIBRARY;
 use crate::pixels::Pixels;
 
 pub(crate) type Dimensions = SmallVec<[i64; 4]>;
@@ -150,7 +151,8 @@ pub(crate) struct Foreign {
     pub(crate) array: Array,
     /// The array is ready at the end of this stream.
     pub(crate) stream: Stream,
-    /// The libraries whose current stream later calls follow; without any they follow `stream`.
+    /// The libraries whose current stream later calls follow. Unless the array's own library is
+    /// known, they follow `stream` too.
     pub(crate) libraries: u8,
     /// Whether NumPy had to be asked to make an array of the object.
     pub(crate) is_converted: bool,
@@ -189,7 +191,7 @@ impl Foreign {
         let mut pixels = Pixels::new(image.or_raise()?);
         pixels.is_read_only = array.is_read_only;
         pixels.peers.add(libraries);
-        if libraries == 0 && stream.device() != lumat::Device::Cpu {
+        if matches!(libraries, 0 | ANY_LIBRARY) && stream.device() != lumat::Device::Cpu {
             pixels.peers.stream.get_or_init(|| stream);
         }
         Ok(pixels)
