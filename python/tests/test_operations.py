@@ -1,7 +1,9 @@
 """How any operation is called: keywords, `out=`, `mask=`, documentation and errors."""
 
+import ast
 import inspect
 import json
+import operator
 import pickle
 import subprocess
 import sys
@@ -200,3 +202,18 @@ def test_preprocess_takes_lists_batches_and_boxes(device):
     assert_array_equal(out, np.stack([PICTURE, ~PICTURE]).transpose(0, 3, 1, 2))
     with pytest.raises(ValueError, match="contiguous"):
         lm.preprocess(PICTURE, out=np.zeros((1, 8, 8, 3), np.float32).transpose(0, 3, 1, 2))
+
+
+def test_the_native_stubs_have_every_public_member_and_operator():
+    stubs = ast.parse((Path(lm.__file__).parent / "_native.pyi").read_text())
+    declared = {
+        node.name: {getattr(it, "name", None) or it.target.id for it in node.body}
+        for node in stubs.body
+        if isinstance(node, ast.ClassDef) and not node.name.endswith("Error")
+    }
+    shared = declared.pop("_Array")
+    for name, members in declared.items():
+        real = vars(getattr(lm._native, name))
+        needed = {it for it in real if not it.startswith("_") or it in vars(operator)}
+        assert needed - set(vars(object)) - {"__delitem__"} <= members | shared, name
+        assert members <= set(real), name
