@@ -9,7 +9,6 @@ import weakref
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from PIL import Image
 
 import lumat as lm
 
@@ -74,7 +73,6 @@ def test_other_layouts_are_copied_for_reading_and_refused_for_writing(array):
         ([[1, 2], [3, 4]], TypeError, "not list"),
         ("picture.png", TypeError, "imread"),
         (np.ma.masked_less(PICTURE, 9), ValueError, "masked"),
-        *[(Image.new(mode, (4, 4)), ValueError, f"mode {mode}") for mode in ["P", "CMYK", "HSV"]],
     ],
 )
 def test_what_is_no_image_is_refused(array, error, cause):
@@ -258,17 +256,25 @@ class Convertible:
 
 
 def test_what_numpy_converts_is_read_but_no_write_is_lost_in_a_copy():
-    for given in [Image.fromarray(PICTURE), Convertible(PICTURE.copy)]:
-        assert_array_equal(lm.invert(given).numpy(), ~PICTURE)
-        with pytest.raises(ValueError, match="only copies"):
-            lm.invert(PICTURE, out=given)
-        with pytest.raises(ValueError, match="only copies"):
-            lm.asimage(given, copy=False)
+    given = Convertible(PICTURE.copy)
+    assert_array_equal(lm.invert(given).numpy(), ~PICTURE)
+    with pytest.raises(ValueError, match="only copies"):
+        lm.invert(PICTURE, out=given)
+    with pytest.raises(ValueError, match="only copies"):
+        lm.asimage(given, copy=False)
     with pytest.raises(ValueError, match="only copies"):
         lm.preprocess(PICTURE, out=Convertible(np.zeros((1, 3, 4, 4), np.float32).copy))
     shared = np.zeros_like(PICTURE)
     lm.invert(PICTURE, out=Convertible(lambda: shared))
     assert_array_equal(shared, ~PICTURE)
+
+
+def test_pillow_pictures_are_read_unless_their_mode_would_be_misread():
+    picture = pytest.importorskip("PIL.Image").fromarray(PICTURE)
+    assert_array_equal(lm.invert(picture).numpy(), ~PICTURE)
+    for mode in ["P", "CMYK", "HSV"]:
+        with pytest.raises(ValueError, match=f"mode {mode}"):
+            lm.asimage(picture.convert(mode))
 
 
 def test_booleans_are_masks_and_never_results():
