@@ -210,6 +210,17 @@ def test_layouts_that_are_no_images_are_refused(library, protocol):
         lm.asimage(given(library.full(1, dtype="int64"), protocol))
 
 
+def test_an_array_that_names_no_stream_follows_the_legacy_one(gpu):
+    cupy = CuPy()
+    array = cupy.full(0)
+    image = lm.asimage(OnlyInterface(array, stream=None))
+    for value in [1, 2]:
+        cupy.stall()
+        array += 1
+        with cupy.stream(is_side=True):
+            assert values(lm.invert(image).numpy()) == [255 - value]
+
+
 def test_a_false_interface_is_refused(gpu):
     image, host = lm.zeros((8, 8), device=gpu), np.zeros((8, 8), np.uint8)
     for changes, cause in [
