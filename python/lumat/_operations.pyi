@@ -1,7 +1,7 @@
 # Written by `python -m lumat._stubs`.
 # fmt: off
 # ruff: noqa
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from ._native import Image, Placement, Scalars, Tensor
 from ._types import Box, Boxes, DType, ImageLike, Numbers, Path, Size, Text
@@ -515,7 +515,7 @@ def premultiply(image: ImageLike, *, out: ImageLike | None = None, mask: ImageLi
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
 
-def preprocess(images: ImageLike | Sequence[ImageLike], boxes: Boxes | None = None, *, size: Size = (640, 640), fit: str = 'letterbox', center: bool = True, crop_fraction: float = 1, fill: Numbers | None = None, method: str = 'linear', antialias: bool = False, color: str = 'rgb', scale: float | None = None, mean: Numbers = 0, std: Numbers = 1, type: DType = 'f32', out: ImageLike | None = None) -> tuple[Tensor, list[Placement]]:
+def preprocess(images: ImageLike | Iterable[ImageLike], boxes: Boxes | None = None, *, size: Size = (640, 640), fit: str = 'letterbox', center: bool = True, crop_fraction: float = 1, fill: Numbers | None = None, method: str = 'linear', antialias: bool = False, color: str = 'rgb', scale: float | None = None, mean: Numbers = 0, std: Numbers = 1, type: DType = 'f32', out: ImageLike | None = None) -> tuple[Tensor, list[Placement]]:
     r"""Makes a network's input from a batch of images or boxes, in one kernel.
 
     Each is converted to `color`, resized into a frame of `size` as by `resize`, normalised as

@@ -64,7 +64,7 @@ def call_signature(operation: Operation, options: list[Parameter]) -> Signature:
     kinds = [kind for _, kind, _ in operation.outputs]
     if operation.name == "preprocess":
         inputs = [
-            _parameter("images", "ImageLike | Sequence[ImageLike]", positional=True),
+            _parameter("images", "ImageLike | Iterable[ImageLike]", positional=True),
             _parameter("boxes", "Boxes", None, positional=True),
         ]
         out = _parameter("out", "ImageLike", None)

@@ -10,7 +10,7 @@ from . import _native, _signatures
 _HEAD = """# Written by `python -m lumat._stubs`.
 # fmt: off
 # ruff: noqa
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from ._native import Image, Placement, Scalars, Tensor
 from ._types import Box, Boxes, DType, ImageLike, Numbers, Path, Size, Text

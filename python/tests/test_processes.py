@@ -2,6 +2,7 @@
 
 import importlib.metadata
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -163,6 +164,22 @@ def test_without_a_gpu_the_error_says_what_to_do(script):
 
 def test_without_a_compiler_the_error_says_what_to_install(gpu, script, tmp_path):
     assert "pip install 'lumat[cu13]'" in script(INVERT_ON_GPU, LUMAT_NVRTC=str(tmp_path)).stdout
+
+
+def test_a_compiler_newer_than_the_driver_is_named(gpu, script, tmp_path):
+    if not shutil.which("cc"):
+        pytest.skip("there is no C compiler to make a library with")
+    unused = (
+        "GetNumSupportedArchs GetSupportedArchs CreateProgram DestroyProgram AddNameExpression "
+        "CompileProgram GetProgramLogSize GetProgramLog GetCUBINSize GetCUBIN GetLoweredName"
+    )
+    source = "int nvrtcVersion(int* major, int* minor) { *major = 99; *minor = 0; return 0; }"
+    source += "".join(f"int nvrtc{name}() {{ return 0; }}" for name in unused.split())
+    library = tmp_path / "libnvrtc.so"
+    command = ["cc", "-shared", "-fPIC", "-xc", "-", "-o", library]
+    subprocess.run(command, input=source, text=True, check=True)
+    printed = script(INVERT_ON_GPU, LUMAT_NVRTC=str(library)).stdout
+    assert "NVRTC 99.0 is newer than the driver" in printed
 
 
 def test_the_compiler_of_an_extra_is_found(script, monkeypatch):
