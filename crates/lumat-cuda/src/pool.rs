@@ -1,13 +1,19 @@
 //! Device memory from the driver's stream-ordered pool.
 
+use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
-use crate::driver::{Handle, OUT_OF_MEMORY, PoolProperties, call};
-use crate::{Error, Gpu, Result, Stream, pinned};
+use crate::driver::{Handle, OUT_OF_MEMORY, PoolProperties, call, driver};
+use crate::{Error, Gpu, Result, Stream, lock, pinned};
 
 const RELEASE_THRESHOLD: i32 = 4;
 const RESERVED_MEMORY: i32 = 5;
+
+/// The driver takes over 1 µs to allocate and free, a quarter of a small operation's host time. So a
+/// few small blocks are kept for the stream that freed them, where their reuse is in order.
+const MAX_SPARE_BLOCKS: usize = 16;
+const MAX_SPARE_BYTES: usize = 1 << 20;
 
 /// A GPU's memory pool. It keeps freed memory until it is trimmed.
 pub struct Pool {
@@ -19,6 +25,8 @@ pub struct Pool {
     in_use: AtomicUsize,
     peak: AtomicUsize,
     direct_allocations: AtomicU64,
+    /// Oldest first.
+    spare: Mutex<Vec<(DeviceBlock, Stream)>>,
 }
 
 /// A reading of a [`Pool`].
@@ -54,6 +62,7 @@ impl Pool {
             in_use: AtomicUsize::new(0),
             peak: AtomicUsize::new(0),
             direct_allocations: AtomicU64::new(0),
+            spare: Mutex::default(),
         })
     }
 
@@ -105,6 +114,9 @@ impl Pool {
     /// Waits for the GPU, then gives unused device and pinned memory back to the driver.
     pub fn trim(&self) -> Result<()> {
         self.gpu.synchronize()?;
+        let spare = std::mem::take(&mut *lock(&self.spare));
+        spare.into_iter().for_each(|(block, stream)| block.give_to_driver(&stream));
+        self.gpu.synchronize()?;
         pinned::trim();
         let Some(handle) = self.handle else { return Ok(()) };
         let context = self.gpu.enter()?;
@@ -132,13 +144,17 @@ impl Pool {
 
     /// Memory that may be used on `stream` from now on.
     pub(crate) fn allocate(&'static self, bytes: usize, stream: &Stream) -> Result<DeviceBlock> {
+        // A spare block needs no driver call, which would refuse a fork or a callback.
+        driver()?;
         let out_of_memory = |detail| Error::OutOfMemory { memory: "GPU", bytes, detail };
         let cap = self.cap.load(Relaxed);
         let within_cap = |used: usize| used.checked_add(bytes).filter(|&total| total <= cap);
         let used = self.in_use.fetch_update(Relaxed, Relaxed, within_cap).map_err(|used| {
             out_of_memory(format!("{used} are in use, and the pool's cap is {cap}"))
         })?;
-        let block = self.ask_driver(bytes, stream).map_err(|error| {
+        let block =
+            self.take_spare(bytes, stream).map_or_else(|| self.ask_driver(bytes, stream), Ok);
+        let block = block.map_err(|error| {
             self.in_use.fetch_sub(bytes, Relaxed);
             let Error::Call { status: OUT_OF_MEMORY, .. } = error else { return error };
             let free = self.gpu.free_memory().unwrap_or(0);
@@ -146,6 +162,12 @@ impl Pool {
         })?;
         self.peak.fetch_max(used + bytes, Relaxed);
         Ok(block)
+    }
+
+    fn take_spare(&self, bytes: usize, stream: &Stream) -> Option<DeviceBlock> {
+        let mut spare = lock(&self.spare);
+        let index = spare.iter().rposition(|(block, on)| block.bytes == bytes && on == stream)?;
+        self.is_enabled().then(|| spare.remove(index).0)
     }
 
     fn ask_driver(&'static self, bytes: usize, stream: &Stream) -> Result<DeviceBlock> {
@@ -179,6 +201,18 @@ impl DeviceBlock {
     /// Frees the block. A pooled one is freed after the work on `stream`, which must cover every
     /// use; any other must be out of use already.
     pub(crate) fn free(self, stream: &Stream) {
+        // Another library's stream must not be kept beyond its last use.
+        if !self.pooled || self.bytes > MAX_SPARE_BYTES || stream.is_foreign() {
+            return self.give_to_driver(stream);
+        }
+        let mut spare = lock(&self.pool.spare);
+        let oldest = (spare.len() == MAX_SPARE_BLOCKS).then(|| spare.remove(0));
+        spare.push((self, stream.clone()));
+        drop(spare);
+        oldest.into_iter().for_each(|(block, stream)| block.give_to_driver(&stream));
+    }
+
+    fn give_to_driver(self, stream: &Stream) {
         let Ok(context) = self.pool.gpu.enter() else { return };
         // SAFETY: the block is consumed, and came from the matching allocation call.
         unsafe {

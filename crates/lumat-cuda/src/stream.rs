@@ -55,6 +55,10 @@ impl Stream {
         self.0.handle.0
     }
 
+    pub(crate) fn is_foreign(&self) -> bool {
+        self.0.foreign.is_some()
+    }
+
     pub(crate) fn handle(&self) -> Handle {
         self.0.handle
     }
