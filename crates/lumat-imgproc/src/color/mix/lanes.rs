@@ -92,6 +92,7 @@ pub(super) fn shuffle<S: Simd>(bytes: u8x32<S>, places: u8x32<S>) -> u8x32<S> {
 
 /// Clamps to bytes. Each half of the result has that half of the four vectors, one after another.
 #[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
 pub(super) fn saturate<S: Simd>(simd: S, [a, b, c, d]: [i32x8<S>; 4]) -> u8x32<S> {
     #[cfg(target_arch = "x86_64")]
     if let Some(avx2) = simd.level().as_avx2() {
