@@ -8,7 +8,7 @@
 
 namespace lumat {
 
-// The warps in a block that calls store_run.
+// The most warps in a block that calls store_run.
 constexpr int BLOCK_WARPS = 8;
 
 // N neighbouring pixels of a row, in registers.

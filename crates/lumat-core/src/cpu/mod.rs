@@ -3,6 +3,7 @@
 mod channels;
 mod pool;
 mod prefetch;
+mod ring;
 mod scratch;
 mod simd;
 mod strips;
@@ -11,6 +12,7 @@ pub use channels::{BLOCK, keep_alpha, load3, load4, map_blocks, store3, store4};
 pub use fearless_simd;
 pub use pool::threads;
 pub use prefetch::prefetch_after;
+pub use ring::RowRing;
 pub use scratch::{Scratch, repeat};
 pub use simd::{level, level_name, map, vectorized, zip};
 pub use strips::{for_each_strip, rows_per_strip};

@@ -21,6 +21,11 @@ impl Scratch {
         &mut bytemuck::cast_slice_mut(&mut self.0)[..length]
     }
 
+    #[inline]
+    pub(super) fn all(&self) -> &[u8] {
+        bytemuck::cast_slice(&self.0)
+    }
+
     /// The first `count` values of type `T`.
     #[inline]
     pub fn values<T: Pod>(&mut self, count: usize) -> &mut [T] {

@@ -1,6 +1,8 @@
 //! What a chain reads.
 
-use crate::{ImageView, PerChannel, PixelFormat, Result, Sample, SampleType, with_sample_type};
+use crate::{
+    Image, ImageView, PerChannel, PixelFormat, Result, Sample, SampleType, with_sample_type,
+};
 
 /// One pixel as it lies in memory.
 #[derive(Clone, Copy)]
@@ -75,5 +77,34 @@ impl<'a> Input<'a> {
     /// `value`, rounded and saturated to `format`, in every pixel.
     pub fn constant(value: PerChannel, format: PixelFormat) -> Result<Self> {
         Ok(Self { pixels: Pixels::Constant(StoredPixel::new(value, format)?), seen: format })
+    }
+}
+
+/// An image that a stage or sampler reads anywhere: the caller's, or one made for it.
+pub enum Held<'a> {
+    /// The caller's.
+    Borrowed(ImageView<'a>),
+    /// It is kept until it has been read.
+    Owned(Image),
+}
+
+impl Held<'_> {
+    pub(super) fn view(&self) -> ImageView<'_> {
+        match self {
+            Self::Borrowed(view) => *view,
+            Self::Owned(image) => image.view(),
+        }
+    }
+}
+
+impl<'a> From<ImageView<'a>> for Held<'a> {
+    fn from(view: ImageView<'a>) -> Self {
+        Self::Borrowed(view)
+    }
+}
+
+impl From<Image> for Held<'_> {
+    fn from(image: Image) -> Self {
+        Self::Owned(image)
     }
 }

@@ -8,6 +8,7 @@
 //! wide loads and stores, tails, views, masks and threads. On a GPU a [`Chain`] is one kernel; on
 //! the CPU it runs in pieces that stay in the cache.
 
+mod border;
 mod chain;
 mod cpu;
 mod cuda;
@@ -19,10 +20,11 @@ mod tests;
 
 use std::ops::Range;
 
+pub use border::{Border, Bordered, Margins};
 pub use chain::Chain;
 pub use cpu::{RowSink, RowSource};
 pub use cuda::Code;
-pub use input::Input;
+pub use input::{Held, Input};
 pub(crate) use pass::PASSES;
 
 use crate::{Color, Result, Size};
@@ -57,6 +59,11 @@ pub trait Sampler: Send + Sync {
 
     /// About how many bytes could be moved in the time that an output row takes.
     fn row_cost(&self) -> usize;
+
+    /// Whether the CPU needs [`RowSource::whole`], so that earlier stages pass through memory there.
+    fn reads_anywhere(&self) -> bool {
+        false
+    }
 
     /// Computes `rows` of output number `item` of a batch, which is 0 without one.
     fn run_strip(

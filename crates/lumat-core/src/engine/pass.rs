@@ -6,7 +6,7 @@ use lumat_cuda::Access;
 use smallvec::SmallVec;
 
 use super::input::Pixels;
-use super::{Input, Sampler, Stage, cpu, cuda};
+use super::{Held, Input, Sampler, Stage, cpu, cuda};
 use crate::{Device, ImageView, PixelFormat, Result, Size, gpu};
 
 thread_local! {
@@ -19,14 +19,15 @@ pub(super) struct Link<'a> {
     pub(super) stage: Box<dyn Stage>,
     pub(super) operands: Vec<Input<'a>>,
     /// A continuous image that the stage reads anywhere.
-    pub(super) table: Option<ImageView<'a>>,
+    pub(super) table: Option<Held<'a>>,
     pub(super) input: PixelFormat,
     pub(super) output: PixelFormat,
 }
 
 /// A sampler in its place.
-pub(super) struct Sampling {
+pub(super) struct Sampling<'a> {
     pub(super) sampler: Box<dyn Sampler>,
+    pub(super) sides: Vec<Held<'a>>,
     pub(super) stages_before: usize,
     pub(super) input: PixelFormat,
     pub(super) output: PixelFormat,
@@ -53,7 +54,7 @@ pub(super) struct Pass<'a> {
     /// One for each item of a batch.
     pub(super) sources: SmallVec<[Pixels<'a>; 1]>,
     pub(super) on_taps: &'a [Link<'a>],
-    pub(super) sampling: Option<&'a Sampling>,
+    pub(super) sampling: Option<&'a Sampling<'a>>,
     pub(super) after: &'a [Link<'a>],
     pub(super) store: Store<'a>,
     /// The size of the output, and its format before any packing.
@@ -78,8 +79,10 @@ impl<'a> Pass<'a> {
         Ok(())
     }
 
+    /// The images that are read anywhere.
     pub(super) fn tables(&self) -> impl Iterator<Item = ImageView<'a>> {
-        self.on_taps.iter().chain(self.after).filter_map(|link| link.table)
+        let tables = self.on_taps.iter().chain(self.after).flat_map(|link| &link.table);
+        tables.chain(self.sampling.into_iter().flat_map(|it| &it.sides)).map(Held::view)
     }
 
     /// The images that are read pixel by pixel, sources first.

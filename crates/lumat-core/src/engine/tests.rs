@@ -1,9 +1,13 @@
 use std::ops::Range;
 
 use super::*;
-use crate::testing::{Random, Window, assert_same, count_passes, devices, noise, values};
-use crate::{Color, Device, Image, PixelFormat, SampleType, Tensor, copy_into, fill, gpu};
+use crate::testing::{Random, Window, assert_same, count_passes, devices, image_of, noise, values};
+use crate::{
+    Color, Device, Image, ImageView, ImageViewMut, PixelFormat, SampleType, Tensor, copy_into,
+    fill, gpu,
+};
 
+static SOURCE: gpu::Source = crate::cuda_source!("tests.cu");
 const SUBSAMPLED: [Color; 5] = [Color::Yuyv, Color::Uyvy, Color::Nv12, Color::Nv21, Color::I420];
 
 /// Runs `test` on every device, and has it compile its kernels where that is asked for.
@@ -83,8 +87,7 @@ fn conversions_round_half_to_even_and_saturate() {
     let given = [0.5, 1.5, -2.5, 254.5, 300.0, -40000.0, 1e30, nan, infinity, -infinity];
     on_every_device(|device, _| {
         for from in [F32, F64] {
-            let image =
-                crate::testing::image_of((10, 1), PixelFormat::new(Color::Gray, from), &given);
+            let image = image_of((10, 1), PixelFormat::new(Color::Gray, from), &given);
             let image = image.to(device).unwrap();
             for to in [U8, I8, U16, I16, I32] {
                 let mut chain = Chain::new(image.view());
@@ -125,7 +128,6 @@ struct Mirror(usize);
 
 impl Sampler for Mirror {
     fn cuda<'a>(&'a self, code: &mut Code<'a>) -> Result<Size> {
-        static SOURCE: gpu::Source = crate::cuda_source!("tests.cu");
         code.functor(&SOURCE, "Mirror", &[]);
         Ok(Size::new(32, 1))
     }
@@ -247,5 +249,113 @@ fn very_long_and_very_tall_images_work() {
             assert_same(&chain.finish().unwrap(), &image, "mirrored twice");
             assert_same(&source.view().to(device).unwrap(), &image, "copied");
         }
+    }
+}
+
+/// Takes the pixel at one corner of its margins, through a patch on the GPU.
+struct Corner {
+    input: Bordered,
+    margins: Margins,
+    takes_first: bool,
+}
+
+impl Corner {
+    fn offset(&self) -> [isize; 2] {
+        let Margins { left, right, top, bottom } = self.margins;
+        match self.takes_first {
+            true => [-(left as isize), -(top as isize)],
+            false => [right as isize, bottom as isize],
+        }
+    }
+}
+
+impl Sampler for Corner {
+    fn cuda<'a>(&'a self, code: &mut Code<'a>) -> Result<Size> {
+        let (tile, Margins { left, right, top, bottom }) = (Size::new(32, 3), self.margins);
+        code.functor(&SOURCE, "Corner", &[]);
+        code.shared_bytes(self.margins.patch_bytes(tile, self.input.format()))?;
+        self.input.field(code);
+        code.field([tile.width, tile.height, left, right, top, bottom].map(|it| it as i32));
+        code.field(self.offset().map(|it| it as i32));
+        Ok(tile)
+    }
+
+    fn row_cost(&self) -> usize {
+        1 << 20
+    }
+
+    fn run_strip(&self, _: usize, rows: Range<usize>, source: &mut RowSource, sink: &mut RowSink) {
+        let ([right, down], left) = (self.offset(), self.margins.left);
+        let (size, width) = (self.input.value().len(), self.input.size().width);
+        let mut padded = vec![0; (left + width + self.margins.right) * size];
+        for y in rows {
+            self.input.read_row(source, y as isize + down, left, &mut padded);
+            let start = left.strict_add_signed(right) * size;
+            sink.row(y, |row| row.copy_from_slice(&padded[start..][..row.len()]));
+        }
+    }
+}
+
+#[test]
+fn windows_reach_into_every_border() {
+    on_every_device(|device, random| {
+        let video = PixelFormat::new(Color::I420, SampleType::U8);
+        for (format, &border) in
+            formats().chain([video]).flat_map(|it| [it].repeat(5)).zip(Border::ALL.iter().cycle())
+        {
+            for takes_first in [true, false] {
+                let image = noise(random.size(), format, random.bits());
+                let source = Window::holding(&image, device, random);
+                let mut chain = Chain::new(source.view());
+                chain.unpack().unwrap();
+                let [left, right, top, bottom] = [19, 19, 4, 4].map(|most| random.below(most));
+                let input = Bordered::new(&chain, border, 7.into()).unwrap();
+                let corner =
+                    Corner { input, margins: Margins { left, right, top, bottom }, takes_first };
+                let ([across, down], Size { width, height }) = (corner.offset(), image.size());
+                chain.sample(Box::new(corner), image.size(), input.format()).unwrap();
+
+                let given = if format == video { naive_unpack(&image) } else { values(&image) };
+                let channels = input.format().channels();
+                let expected = (0..given.len()).map(|index| {
+                    let x = border.fold((index / channels % width) as isize + across, width);
+                    let y = border.fold((index / channels / width) as isize + down, height);
+                    x.zip(y)
+                        .map_or(7.0, |(x, y)| given[(y * width + x) * channels + index % channels])
+                });
+                let expected =
+                    image_of(image.size(), input.format(), &expected.collect::<Vec<_>>());
+                assert_same(&chain.finish().unwrap(), &expected, &format!("{border} on {device}"));
+            }
+        }
+    });
+}
+
+#[test]
+fn a_transform_fills_the_target_unless_that_would_be_wrong() {
+    for device in devices() {
+        let mut image = noise((9, 4), PixelFormat::RGB8, 6).to(device).unwrap();
+        let (mut target, original) = (image.to(device).unwrap(), image.to(device).unwrap());
+        let written = std::cell::Cell::new(0);
+        let copying = |source| {
+            let mut chain = Chain::new(source);
+            let job = |from: ImageView<'_>, to: ImageViewMut<'_>| {
+                written.set(to.address());
+                copy_into(from, to)
+            };
+            chain.transform(chain.size(), chain.format(), job).unwrap();
+            chain
+        };
+        copying(original.view()).write((&mut target).into()).unwrap();
+        assert_eq!(written.get(), target.address());
+
+        let mut chain = copying(original.view());
+        (0..2).for_each(|_| mirror(&mut chain));
+        assert_same(&chain.finish().unwrap(), &original, "with steps after it");
+
+        let in_place = crate::Target::from(&mut image);
+        copying(in_place.view).write(in_place).unwrap();
+        assert_ne!(written.get(), image.address());
+        assert_same(&image, &original, "in place");
     }
 }

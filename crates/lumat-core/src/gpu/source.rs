@@ -54,7 +54,8 @@ pub fn headers() -> &'static [Source] {
         "lumat/reduce.cuh",
         "lumat/rows.cuh",
         "lumat/engine.cuh",
-        "lumat/subsampled.cuh"
+        "lumat/subsampled.cuh",
+        "lumat/window.cuh"
     ]
 }
 

@@ -48,6 +48,40 @@ impl FromStr for Size {
     }
 }
 
+/// The size of a filter's window. Written `5`, or `5x3` where it is not square.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct WindowSize(pub Size);
+
+impl From<usize> for WindowSize {
+    fn from(side: usize) -> Self {
+        Self(Size::new(side, side))
+    }
+}
+
+impl From<(usize, usize)> for WindowSize {
+    fn from(sides: (usize, usize)) -> Self {
+        Self(sides.into())
+    }
+}
+
+impl fmt::Display for WindowSize {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            Size { width, height } if width == height => write!(formatter, "{width}"),
+            size => write!(formatter, "{size}"),
+        }
+    }
+}
+
+impl FromStr for WindowSize {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        (text.trim().parse::<usize>().map(Self::from).or_else(|_| text.parse().map(Self)))
+            .map_err(|_| invalid!("`{text}` is not a window's size; write it as 5, or as 5x3"))
+    }
+}
+
 /// A rectangle of pixels. Written `x,y,width,height`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Rect {

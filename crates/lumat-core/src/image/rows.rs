@@ -46,7 +46,7 @@ pub struct RowsMut<'a, T>(Span, PhantomData<&'a mut [T]>);
 impl<T> Rows<'_, T> {
     /// # Safety
     /// The first plane is host memory that holds `T`, and nobody writes it while this lives.
-    pub(super) unsafe fn new(layout: &Layout) -> Self {
+    pub(crate) unsafe fn new(layout: &Layout) -> Self {
         Self(Span::of(layout), PhantomData)
     }
 }

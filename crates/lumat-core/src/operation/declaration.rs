@@ -2,7 +2,7 @@
 
 use super::OptionInfo;
 use crate::engine::Chain;
-use crate::{Image, ImageView, Operand, Result, Scalars, Tensor};
+use crate::{Image, ImageView, Operand, Records, Result, Scalars, Tensor};
 
 /// An option's name, and its value as typed.
 pub type Setting<'a> = (&'a str, &'a str);
@@ -78,6 +78,8 @@ pub enum PortKind {
     Tensor,
     /// [`Scalars`].
     Scalars,
+    /// [`Records`].
+    Records,
 }
 
 /// One output of an operation.
@@ -90,6 +92,8 @@ pub enum Value {
     Tensor(Tensor),
     /// Numbers.
     Scalars(Scalars),
+    /// Rows of numbers.
+    Records(Records),
 }
 
 /// An operation with its options set.

@@ -69,7 +69,7 @@ pub fn in_place<'a>(
 /// }
 /// ```
 ///
-/// Further inputs are `Operand`, `Image` or, last, `OptionalImage`. Leave the last name out if
+/// Further inputs are `Operand`, `Image`, `Records` or, last, `OptionalImage`. Leave the last name out if
 /// there is no in-place form.
 #[macro_export]
 macro_rules! chain_operation {
@@ -126,6 +126,7 @@ macro_rules! chain_operation {
     };
     (@type Operand $lifetime:lifetime) => { $crate::Operand<$lifetime> };
     (@type Image $lifetime:lifetime) => { $crate::ImageView<$lifetime> };
+    (@type Records $lifetime:lifetime) => { &$lifetime $crate::Records };
     (@type OptionalImage $lifetime:lifetime) => { Option<$crate::ImageView<$lifetime>> };
     (@operand OptionalImage $operand:ident) => { $operand.into().map($crate::Operand::Image) };
     (@operand $kind:ident $operand:ident) => { Some($crate::Operand::from($operand.into())) };

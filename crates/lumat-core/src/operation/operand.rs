@@ -1,8 +1,8 @@
 //! The further inputs of an operation.
 
-use crate::{Image, ImageView, PerChannel};
+use crate::{Image, ImageView, PerChannel, Records};
 
-/// An image, or numbers that stand for an image of one colour.
+/// A further input of an operation: mostly an image, or numbers that stand for an image of one colour.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Operand<'a> {
@@ -10,6 +10,14 @@ pub enum Operand<'a> {
     Image(ImageView<'a>),
     /// The same pixel everywhere.
     Constant(PerChannel),
+    /// For operations that take those.
+    Records(&'a Records),
+}
+
+impl<'a> From<&'a Records> for Operand<'a> {
+    fn from(records: &'a Records) -> Self {
+        Self::Records(records)
+    }
 }
 
 impl<'a> From<&'a Image> for Operand<'a> {

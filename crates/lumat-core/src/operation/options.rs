@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::Setting;
 use crate::image::parse_number;
-use crate::{PerChannel, Rect, Result, Size, invalid};
+use crate::{Matrix, PerChannel, Rect, Result, Size, WindowSize, invalid};
 
 /// What an option's value is, for front ends to describe and convert.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +20,10 @@ pub enum OptionKind {
     PerChannel,
     /// `WIDTHxHEIGHT`.
     Size,
+    /// One side of a square, or `WIDTHxHEIGHT`.
+    WindowSize,
+    /// Rows of numbers: `1,0,5;0,1,0`.
+    Matrix,
     /// `X,Y,WIDTH,HEIGHT`.
     Rect,
     /// Any text.
@@ -99,6 +103,8 @@ option_values! {
     String: Text, |text| Ok(text.into());
     PerChannel: PerChannel, |text| text.parse();
     Size: Size, |text| text.parse();
+    WindowSize: WindowSize, |text| text.parse();
+    Matrix: Matrix, |text| text.parse();
     Rect: Rect, |text| text.parse();
 }
 

@@ -1,7 +1,7 @@
 //! Declaring an operation that runs by itself.
 
 use super::{Declaration, Options, Port, PortKind, Setting, Step};
-use crate::{ImageView, Operand, Result, invalid};
+use crate::{ImageView, Operand, Result, SampleType, ensure, invalid};
 
 /// Declares an operation that is not a chain. The documented item is kept as it is, and its options
 /// struct gets a `DECLARATION`.
@@ -73,4 +73,25 @@ pub fn optional_image<'a>(
         Some(Operand::Image(image)) => Ok(Some(*image)),
         Some(_) => Err(invalid!("`{name}` takes an image, not numbers")),
     }
+}
+
+/// An operand that has to be there, and to be an image.
+pub fn required_image<'a>(name: &str, operand: Option<&Operand<'a>>) -> Result<ImageView<'a>> {
+    optional_image(name, operand)?.ok_or_else(|| invalid!("`{name}` is missing"))
+}
+
+/// Checks that `mask`, if there is one, can choose among the pixels of `image`.
+pub fn check_mask(image: ImageView<'_>, mask: Option<ImageView<'_>>) -> Result<()> {
+    let Some(mask) = mask else { return Ok(()) };
+    ensure!(
+        (mask.size(), mask.device(), mask.sample())
+            == (image.size(), image.device(), SampleType::U8)
+            && mask.channels() == 1
+            && !mask.color().is_subsampled(),
+        "the mask must be one channel of u8, {} on {}, and is {}",
+        image.size(),
+        image.device(),
+        *mask
+    );
+    Ok(())
 }

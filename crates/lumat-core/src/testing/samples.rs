@@ -4,8 +4,10 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::{Random, Window, assert_close, devices, noise, rehearsing};
 use crate::engine::Chain;
-use crate::operation::{Declaration, Setting, Step, Value};
-use crate::{Color, Device, Image, ImageView, Operand, PixelFormat, Size};
+use crate::operation::{Declaration, PortKind, Setting, Step, Value};
+use crate::{
+    Color, Device, Image, ImageView, Matrix, Operand, PixelFormat, Records, SampleType, Size,
+};
 
 const SIZES_PER_SAMPLE: usize = 5;
 
@@ -65,11 +67,18 @@ impl<'a> Call<'a> {
     fn run(&self, images: &[ImageView<'_>], target: Option<&mut Window>) -> Vec<Image> {
         let fail = |error| -> Vec<Value> { panic!("{} at {:?}: {error}", self.name, images[0]) };
         let mut others = images[1..].iter();
-        let operand = |text: &&str| match text.starts_with('@') {
-            true => Operand::Image(*others.next().unwrap()),
-            false => Operand::Constant(text.parse().unwrap()),
-        };
-        let operands: Vec<_> = self.operands.iter().map(operand).collect();
+        let given = || self.operands.iter().zip(self.declaration.operands);
+        let records = |text: &str| Records::try_from(&text.parse::<Matrix>().unwrap()).unwrap();
+        let lists: Vec<_> = given()
+            .map(|(text, port)| (port.kind == PortKind::Records).then(|| records(text)))
+            .collect();
+        let operands: Vec<_> = (given().zip(&lists))
+            .map(|((text, _), list)| match list {
+                Some(records) => Operand::Records(records),
+                None if text.starts_with('@') => Operand::Image(*others.next().unwrap()),
+                None => Operand::Constant(text.parse().unwrap()),
+            })
+            .collect();
         let outputs = (self.declaration.build)(&self.settings).and_then(|step| match step {
             Step::Chained(operation) => {
                 let mut chain = Chain::new(images[0]);
@@ -91,6 +100,12 @@ impl<'a> Call<'a> {
             Value::Image(image) => image,
             Value::Tensor(tensor) => tensor.planes,
             Value::Scalars(scalars) => scalars.view().to(Device::Cpu).unwrap(),
+            Value::Records(records) => {
+                let mut numbers = vec![records.omitted().unwrap() as f64];
+                numbers.extend(records.read_flat().unwrap());
+                let format = PixelFormat::new(Color::None, SampleType::F64);
+                Image::from_vec((numbers.len(), 1), format, numbers).unwrap()
+            }
         };
         outputs.unwrap_or_else(fail).into_iter().map(as_image).collect()
     }

@@ -8,7 +8,9 @@ mod tests;
 mod totals;
 
 use lumat_core::kernel::on_device;
-use lumat_core::operation::{Declaration, Operation, Port, PortKind, Value, optional_image};
+use lumat_core::operation::{
+    Declaration, Operation, Port, PortKind, Value, check_mask, optional_image,
+};
 use lumat_core::{
     Color, Image, ImageView, Operand, PixelFormat, Result, SampleType, Scalars, Size, ensure,
     options, plain_operation,
@@ -92,19 +94,4 @@ fn measure(image: ImageView<'_>, mask: Option<ImageView<'_>>) -> Result<(Scalars
     )?;
     let both = Scalars::from_image(result)?;
     Ok((both.row(0)?, both.row(1)?))
-}
-
-pub(crate) fn check_mask(image: ImageView<'_>, mask: Option<ImageView<'_>>) -> Result<()> {
-    let Some(mask) = mask else { return Ok(()) };
-    ensure!(
-        (mask.size(), mask.device(), mask.sample())
-            == (image.size(), image.device(), SampleType::U8)
-            && mask.channels() == 1
-            && !mask.color().is_subsampled(),
-        "the mask must be one channel of u8, {} on {}, and is {}",
-        image.size(),
-        image.device(),
-        *mask
-    );
-    Ok(())
 }

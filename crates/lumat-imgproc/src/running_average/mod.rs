@@ -9,7 +9,8 @@ use lumat_core::SampleType::F32;
 use lumat_core::engine::{Chain, Code, Input, Stage};
 use lumat_core::gpu::Source;
 use lumat_core::operation::{
-    ChainOperation, Declaration, Operation, Port, PortKind, Value, in_place, optional_image,
+    ChainOperation, Declaration, Operation, Port, PortKind, Value, check_mask, in_place,
+    optional_image,
 };
 use lumat_core::{
     Image, ImageView, Operand, Result, SampleType, cpu, cuda_source, ensure, invalid, options,
@@ -88,7 +89,7 @@ impl RunningAverage {
     }
 
     fn take_in(&mut self, frame: ImageView<'_>, mask: Option<ImageView<'_>>) -> Result<()> {
-        crate::mean_stddev::check_mask(frame, mask).map_err(|error| error.context(NAME))?;
+        check_mask(frame, mask).map_err(|error| error.context(NAME))?;
         let Some((average, sample)) = &mut self.state else {
             self.state = Some((converted(frame, F32)?, frame.sample()));
             return Ok(());

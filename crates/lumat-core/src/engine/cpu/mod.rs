@@ -10,9 +10,11 @@ use std::ops::Range;
 use memory::{Reader, Writer};
 use stages::{Feed, Stages};
 
+use super::Held;
 use super::input::Pixels;
 use super::pass::Pass;
 use crate::cpu::{Scratch, for_each_strip};
+use crate::{ImageView, Rows, Sample};
 
 /// # Safety
 /// Every image of the pass is host memory of the size and format that its place needs. Nobody else
@@ -50,6 +52,9 @@ pub(super) unsafe fn run(pass: &Pass<'_>) {
 pub struct RowSource<'a> {
     reader: Reader<'a>,
     stages: Stages<'a>,
+    /// The source, if no stage changes it.
+    whole: Option<ImageView<'a>>,
+    sides: &'a [Held<'a>],
     width: usize,
     row: Scratch,
 }
@@ -63,7 +68,28 @@ impl<'a> RowSource<'a> {
         // SAFETY: the contract is the caller's.
         let (reader, stages) =
             unsafe { (Reader::new(source), Stages::new(pass.on_taps, source.format())) };
-        Self { reader, stages, width, row: Scratch::default() }
+        let is_plain =
+            |image: &ImageView| pass.on_taps.is_empty() && !image.color().is_subsampled();
+        let sides = pass.sampling.map_or(&[][..], |sampling| &sampling.sides);
+        let whole = source.image().filter(is_plain);
+        Self { reader, stages, whole, sides, width, row: Scratch::default() }
+    }
+
+    /// All rows at once, unless stages must compute them. A sampler that [reads
+    /// anywhere](super::Sampler::reads_anywhere) always gets them. `T` is their type, or u8.
+    pub fn whole<T: Sample>(&self) -> Option<Rows<'a, T>> {
+        self.whole.map(Self::rows_of)
+    }
+
+    /// The rows of one of the sampler's [sides](super::Chain::sample_with), likewise.
+    pub fn side<T: Sample>(&self, index: usize) -> Rows<'a, T> {
+        Self::rows_of(self.sides[index].view())
+    }
+
+    fn rows_of<T: Sample>(image: ImageView<'a>) -> Rows<'a, T> {
+        assert!(size_of::<T>() == 1 || T::TYPE == image.sample(), "{} is not {}", *image, T::TYPE);
+        // SAFETY: `new` vouched for the image, and its samples are `T` or are read as bytes.
+        unsafe { Rows::new(&image) }
     }
 
     /// Row `y`. Each call computes it anew.

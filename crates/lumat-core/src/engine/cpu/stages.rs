@@ -134,7 +134,7 @@ impl<'a> Stages<'a> {
             // SAFETY: `new` vouched for the table, which is continuous.
             let whole =
                 |table: crate::ImageView| unsafe { samples(&table, 0, 0, 0, table.size().area()) };
-            rows.extend(link.table.map(whole));
+            rows.extend(link.table.as_ref().map(|table| whole(table.view())));
             let is_last = index + 1 == self.links.len();
             let to =
                 if is_last { &mut *output } else { next.bytes(count * link.output.pixel_bytes()) };

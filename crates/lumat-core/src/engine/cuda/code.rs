@@ -7,7 +7,7 @@ use bytemuck::Pod;
 use smallvec::SmallVec;
 
 use crate::gpu::{Source, Table, Work};
-use crate::{PixelFormat, Result, Sample, SampleType, with_sample_type};
+use crate::{PixelFormat, Result, Sample, SampleType, ensure, with_sample_type};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Role {
@@ -65,11 +65,15 @@ pub struct Code<'a> {
     work: Option<Work<'a>>,
     parts: Parts,
     fields: Fields,
+    pub(super) warp_shared_bytes: usize,
 }
 
 impl<'a> Code<'a> {
+    /// The most shared memory that a warp can have on every GPU, beside that of the store.
+    pub const MAX_SHARED_BYTES: usize = 24 << 10;
+
     pub(super) fn new(work: Option<Work<'a>>) -> Self {
-        Self { work, parts: Parts::new(), fields: Fields::default() }
+        Self { work, parts: Parts::new(), fields: Fields::default(), warp_shared_bytes: 0 }
     }
 
     pub(super) fn finish(self) -> (Parts, Fields, Option<Work<'a>>) {
@@ -121,6 +125,16 @@ impl<'a> Code<'a> {
         (part.name, part.constants) = (name, SmallVec::from_slice(constants));
     }
 
+    /// Gives each warp of a sampler so much shared memory, its `warp_memory()`.
+    pub fn shared_bytes(&mut self, bytes: usize) -> Result<()> {
+        ensure!(
+            bytes <= Self::MAX_SHARED_BYTES,
+            "a warp cannot have {bytes} bytes of shared memory"
+        );
+        self.warp_shared_bytes = bytes.next_multiple_of(16);
+        Ok(())
+    }
+
     /// Gives the functor's next field: a number, an array, or a `repr(C)` struct.
     pub fn field<T: Pod>(&mut self, value: T) {
         self.bytes(bytemuck::bytes_of(&value), align_of::<T>());
@@ -146,7 +160,7 @@ impl<'a> Code<'a> {
         Ok(())
     }
 
-    pub(super) fn bytes(&mut self, bytes: &[u8], alignment: usize) {
+    pub(in crate::engine) fn bytes(&mut self, bytes: &[u8], alignment: usize) {
         let part = self.part();
         let offset = part.field_bytes.next_multiple_of(alignment);
         part.field_bytes = offset + bytes.len();

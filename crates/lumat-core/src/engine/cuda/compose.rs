@@ -50,7 +50,7 @@ pub(super) fn program(parts: &[Part], settings: BuildSettings) -> Program {
     text += &format!(
         "extern \"C\" __global__ void __launch_bounds__(BLOCK_WARPS * WARP)
 {name}({parameters}const Tiles tiles) {{
-    const u32 tile = blockIdx.x * BLOCK_WARPS + warp_in_block();
+    const u32 tile = blockIdx.x * (blockDim.x / WARP) + warp_in_block();
     const Place corner = tiles.corner(tile);
     {warm_up}
     wait_for_earlier_kernels();

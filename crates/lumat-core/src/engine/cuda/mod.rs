@@ -13,6 +13,7 @@ pub use code::Code;
 use code::{Parts, Role};
 use tiles::{Tiles, WARP};
 
+use super::Held;
 use super::input::Pixels;
 use super::pass::{Link, Pass, Store};
 use crate::gpu::{BuildSettings, Work, starting_early};
@@ -30,13 +31,15 @@ pub(super) fn launch(pass: &Pass<'_>) -> Result<()> {
     pass.store.images().iter().try_for_each(|&image| work.declare(image, Access::Write))?;
     let mut code = Code::new(Some(work));
     let tiles = describe(pass, &mut code)?;
+    let warp_shared_bytes = code.warp_shared_bytes as u32;
     let (parts, fields, Some(work)) = code.finish() else { return Ok(()) };
     let function = function(work.gpu(), parts)?;
     let mut arguments = fields.addresses();
     arguments.push(std::ptr::from_ref(&tiles).cast());
+    let shape = tiles.launch_shape(warp_shared_bytes, function.max_shared_bytes());
     // SAFETY: the kernel was composed from these very parts, and asserts their sizes. It stays
     // within the images, which the chain checked and which are declared above.
-    Ok(unsafe { work.submission.launch(&function, tiles.launch_shape(), &arguments) }?)
+    Ok(unsafe { work.submission.launch(&function, shape, &arguments) }?)
 }
 
 /// Compiles the kernel that a GPU would run.
@@ -74,6 +77,9 @@ fn describe<'a>(pass: &'a Pass<'_>, code: &mut Code<'a>) -> Result<Tiles> {
     stages(pass.on_taps, code)?;
     let (size, tile) = if let Some(sampling) = pass.sampling {
         code.begin(Role::Schedule, sampling.input, sampling.output);
+        for side in sampling.sides.iter().map(Held::view) {
+            code.field([side.address(), side.pitch() as u64]);
+        }
         (pass.size, sampling.sampler.cuda(code)?)
     } else {
         let run = pixels_per_lane(pass);
@@ -107,7 +113,7 @@ fn stages<'a>(links: &'a [Link<'_>], code: &mut Code<'a>) -> Result<()> {
         }
         code.begin(Role::Stage, link.input, link.output);
         code.part().reads_place = link.stage.reads_place();
-        link.table.iter().for_each(|table| code.field(table.address()));
+        link.table.iter().for_each(|table| code.field(table.view().address()));
         link.stage.cuda(code)?;
     }
     Ok(())

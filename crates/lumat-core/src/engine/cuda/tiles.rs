@@ -6,6 +6,7 @@ use crate::{Result, Size, ensure};
 pub(super) const WARP: usize = 32;
 /// `BLOCK_WARPS` in `lumat/rows.cuh`.
 const BLOCK_WARPS: u32 = 8;
+const BLOCK_SHARED_BYTES: u32 = 32 << 10;
 
 #[repr(C)]
 struct Divisor {
@@ -49,9 +50,16 @@ impl Tiles {
         })
     }
 
-    pub(super) fn launch_shape(&self) -> LaunchShape {
-        let (blocks, threads) = (self.count.div_ceil(BLOCK_WARPS), BLOCK_WARPS * WARP as u32);
-        LaunchShape { grid: [blocks, 1, 1], block: [threads, 1, 1], shared_bytes: 0 }
+    /// Blocks have fewer warps where each needs much shared memory, so that several fit at once.
+    pub(super) fn launch_shape(&self, warp_bytes: u32, most_bytes: u32) -> LaunchShape {
+        let fitting = most_bytes.min(BLOCK_SHARED_BYTES) / warp_bytes.max(1);
+        let warps = 1 << fitting.clamp(1, BLOCK_WARPS).ilog2();
+        let (blocks, threads) = (self.count.div_ceil(warps), warps * WARP as u32);
+        LaunchShape {
+            grid: [blocks, 1, 1],
+            block: [threads, 1, 1],
+            shared_bytes: warps * warp_bytes,
+        }
     }
 }
 

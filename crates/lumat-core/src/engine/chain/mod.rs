@@ -1,20 +1,22 @@
 //! Building a chain, and deciding where it must pass through memory.
 
-use smallvec::{SmallVec, smallvec};
+mod run;
 
-use super::input::{Pixels, StoredPixel, unpacked};
-use super::pass::{Link, Pass, Sampling, Store};
-use super::stages::{Convert, Select};
-use super::{Input, Sampler, Stage};
+use super::input::{StoredPixel, unpacked};
+use super::pass::{Link, Sampling};
+use super::stages::Convert;
+use super::{Held, Input, Sampler, Stage};
 use crate::{
-    Color, Device, Image, ImageView, PerChannel, PixelFormat, Rect, Result, SampleType, Size,
-    Target, Tensor, TensorShape, ensure, invalid,
+    Color, Device, Image, ImageView, ImageViewMut, PerChannel, PixelFormat, Result, SampleType,
+    Size, ensure, invalid,
 };
 
 /// Past this a kernel gains little, and takes ever longer to compile.
 const MAX_STAGES: usize = 16;
 /// The most operands of a stage.
-pub(super) const MAX_OPERANDS: usize = 4;
+pub(in crate::engine) const MAX_OPERANDS: usize = 4;
+
+type Job<'a> = Box<dyn Fn(ImageView<'_>, ImageViewMut<'_>) -> Result<()> + 'a>;
 
 enum Source<'a> {
     View(ImageView<'a>),
@@ -29,7 +31,9 @@ enum Source<'a> {
 pub struct Chain<'a> {
     source: Source<'a>,
     links: Vec<Link<'a>>,
-    sampling: Option<Sampling>,
+    sampling: Option<Sampling<'a>>,
+    /// See [`transform`](Self::transform). With one there are no links and no sampler.
+    job: Option<Job<'a>>,
     size: Size,
     format: PixelFormat,
     /// Whether the store is to drop chroma, which no stage may run ahead of.
@@ -38,7 +42,7 @@ pub struct Chain<'a> {
 
 impl<'a> Chain<'a> {
     fn of(source: Source<'a>, size: Size, format: PixelFormat) -> Self {
-        Self { source, links: Vec::new(), sampling: None, size, format, packs: false }
+        Self { source, links: Vec::new(), sampling: None, job: None, size, format, packs: false }
     }
 
     /// A chain that copies `image`.
@@ -111,20 +115,28 @@ impl<'a> Chain<'a> {
         &mut self,
         stage: impl Stage + 'static,
         output: PixelFormat,
-        table: ImageView<'a>,
+        table: impl Into<Held<'a>>,
     ) -> Result<()> {
-        refuse_subsampled(table.format())?;
-        let device = self.device();
+        let table = table.into();
+        self.check_held("table", &table)?;
         ensure!(
-            table.device() == device,
-            "the table, {}, is not on {device}; copy it there",
-            *table
+            table.view().is_continuous(),
+            "the table has gaps between its rows; give a copy of it"
         );
-        ensure!(table.is_continuous(), "the table has gaps between its rows; give a copy of it");
         self.push(stage, output, &[])?;
         let last = self.links.len() - 1;
         self.links[last].table = Some(table);
         Ok(())
+    }
+
+    fn check_held(&self, what: &str, held: &Held<'_>) -> Result<()> {
+        let (image, device) = (held.view(), self.device());
+        ensure!(
+            image.device() == device,
+            "the {what}, {}, is not on {device}; copy it there",
+            *image
+        );
+        refuse_subsampled(image.format())
     }
 
     fn push_boxed(
@@ -149,7 +161,7 @@ impl<'a> Chain<'a> {
             let (from, to) = (image.sample(), operand.seen.sample());
             ensure!(from == to || Convert { from, to }.is_direct(), "cannot read {from} as {to}");
         }
-        if self.links.len() >= MAX_STAGES {
+        if self.links.len() >= MAX_STAGES || self.job.is_some() {
             self.flush()?;
         }
         let operands = operands.to_vec();
@@ -209,6 +221,7 @@ impl<'a> Chain<'a> {
             self.format
         );
         ensure!(color.is_subsampled(), "{color} is not subsampled");
+        self.settle()?;
         self.format = self.format.with_color(color);
         self.packs = true;
         Ok(())
@@ -221,8 +234,25 @@ impl<'a> Chain<'a> {
         size: Size,
         output: PixelFormat,
     ) -> Result<()> {
+        self.sample_with(sampler, size, output, Vec::new())
+    }
+
+    /// Adds a sampler that may also read `sides`, images of any size. A `Plane` for each comes first
+    /// among the CUDA functor's fields, and the CPU has [`RowSource::side`](super::RowSource::side).
+    pub fn sample_with(
+        &mut self,
+        sampler: Box<dyn Sampler>,
+        size: Size,
+        output: PixelFormat,
+        sides: Vec<Held<'a>>,
+    ) -> Result<()> {
         refuse_subsampled(self.format)?;
+        sides.iter().try_for_each(|side| self.check_held("second image", side))?;
         crate::Layout::unplaced(size, output, self.device())?;
+        self.settle()?;
+        if sampler.reads_anywhere() && self.device() == Device::Cpu {
+            self.view()?;
+        }
         // Taps do not know their places, which an operand would have to be read at too.
         let needs_place = |link: &Link<'_>| {
             link.stage.reads_place() || link.operands.iter().any(|it| it.pixels.image().is_some())
@@ -231,139 +261,36 @@ impl<'a> Chain<'a> {
             self.flush()?;
         }
         let stages_before = self.links.len();
-        self.sampling = Some(Sampling { sampler, stages_before, input: self.format, output });
+        self.sampling =
+            Some(Sampling { sampler, sides, stages_before, input: self.format, output });
         (self.size, self.format) = (size, output);
         Ok(())
     }
 
-    /// Runs what has been added into a pooled image, and goes on from there.
-    pub fn flush(&mut self) -> Result<()> {
-        *self = Self::owning(self.run_into_new()?);
-        Ok(())
+    /// Adds a step that is neither stage nor sampler, such as one of several kernels. `job` gets the
+    /// result so far as an image, and fills another of `size` and format `output`: the chain's target
+    /// if nothing follows. That may be a view, and its colour may be another. Check inputs first, as
+    /// the job runs later.
+    pub fn transform(
+        &mut self,
+        size: Size,
+        output: PixelFormat,
+        job: impl Fn(ImageView<'_>, ImageViewMut<'_>) -> Result<()> + 'a,
+    ) -> Result<()> {
+        self.transform_boxed(size, output, Box::new(job))
     }
 
-    /// The result so far as an image, which is computed unless the chain is still its source.
-    pub fn view(&mut self) -> Result<ImageView<'_>> {
-        if !self.is_source() {
-            self.flush()?;
-        }
-        Ok(self.first_image())
-    }
-
-    fn is_source(&self) -> bool {
-        matches!(self.source, Source::View(_) | Source::Owned(_))
-            && self.links.is_empty()
-            && self.sampling.is_none()
-            && self.format == self.first_image().format()
-            && !self.packs
-    }
-
-    /// Runs the chain into a new image.
-    pub fn finish(self) -> Result<Image> {
-        match (self.is_source(), self) {
-            (true, Self { source: Source::Owned(image), .. }) => Ok(image),
-            (_, chain) => chain.run_into_new(),
-        }
-    }
-
-    fn run_into_new(&self) -> Result<Image> {
-        let image = Image::empty_beside(self.first_image(), self.size, self.format)?;
-        self.run(Store::Image(image.view()), 1)?;
-        Ok(image)
-    }
-
-    /// Runs the chain into `target`, which may be the very image that it reads.
-    pub fn write(mut self, target: Target<'a>) -> Result<()> {
-        let view = target.view;
-        target.check(self.size, self.format, self.device())?;
-        if let Some(mask) = target.mask {
-            ensure!(
-                mask.format().pixel_bytes() == 1 && mask.sample() == SampleType::U8,
-                "a mask is one channel of u8, not {}",
-                mask.format()
-            );
-            let select = Select { pixel_bytes: self.format.pixel_bytes() };
-            self.push(select, self.format, &[Input::image(mask), Input::image(view)])
-                .map_err(|error| error.context("mask"))?;
-        }
-        // Only a pixel that depends on itself alone can be overwritten at once.
-        let in_place =
-            matches!(self.source, Source::View(source) if source.address() == view.address());
-        if in_place && (self.sampling.is_some() || view.color().is_subsampled()) {
-            self.flush()?;
-        }
-        let stored =
-            if self.format.color().is_subsampled() { view.with_format(self.format)? } else { view };
-        self.run(Store::Image(stored), 1)?;
-        target.filled_with(self.format);
-        Ok(())
-    }
-
-    /// Runs the chain into one new gray image for each channel.
-    pub fn split(self) -> Result<Vec<Image>> {
-        let format = PixelFormat::new(Color::Gray, self.format.sample());
-        let allocate = |_| Image::empty_beside(self.first_image(), self.size, format);
-        let mut planes = (0..self.format.channels()).map(allocate).collect::<Result<Vec<_>>>()?;
-        self.split_into(planes.iter_mut().map(Target::from).collect())?;
-        Ok(planes)
-    }
-
-    /// Runs the chain into one target for each channel.
-    pub fn split_into(self, targets: Vec<Target<'_>>) -> Result<()> {
+    fn transform_boxed(&mut self, size: Size, output: PixelFormat, job: Job<'a>) -> Result<()> {
         refuse_subsampled(self.format)?;
-        let (channels, given) = (self.format.channels(), targets.len());
-        ensure!(given == channels, "{} needs {channels} target(s), not {given}", self.format);
-        let format = PixelFormat::new(Color::Gray, self.format.sample());
-        for target in &targets {
-            ensure!(target.mask.is_none(), "the targets cannot be masked");
-            target.check(self.size, format, self.device())?;
-        }
-        let views: SmallVec<[_; 4]> = targets.iter().map(|target| target.view).collect();
-        self.run(Store::Planar(&views, 0), 1)?;
-        targets.into_iter().for_each(|target| target.filled_with(format));
+        crate::Layout::unplaced(size, output, self.device())?;
+        self.view()?;
+        (self.job, self.size, self.format) = (Some(job), size, output);
         Ok(())
     }
 
-    /// The shape of the tensor that the chain fills.
-    pub fn tensor_shape(&self) -> TensorShape {
-        [self.items(), self.format.channels(), self.size.height, self.size.width].into()
-    }
-
-    /// Runs the chain into `tensor`.
-    pub fn write_tensor(self, tensor: &mut Tensor) -> Result<()> {
-        refuse_subsampled(self.format)?;
-        let (shape, sample, device) = (self.tensor_shape(), self.format.sample(), self.device());
-        ensure!(
-            (tensor.shape(), tensor.sample(), tensor.device()) == (shape, sample, device),
-            "the result is {shape} {sample} on {device}, and does not fit a tensor of {} {} on {}",
-            tensor.shape(),
-            tensor.sample(),
-            tensor.device()
-        );
-        let TensorShape { batch, channels, height, width } = shape;
-        let plane = |channel| tensor.planes.crop(Rect::new(0, channel * height, width, height));
-        let planes = (0..channels).map(plane).collect::<Result<SmallVec<[_; 4]>>>()?;
-        self.run(Store::Planar(&planes, channels * height * tensor.planes.pitch()), batch)
-    }
-
-    fn items(&self) -> usize {
-        if let Source::Batch(views) = &self.source { views.len() } else { 1 }
-    }
-
-    fn run(&self, store: Store<'_>, stored_items: usize) -> Result<()> {
-        ensure!(
-            self.items() == stored_items && (stored_items == 1 || self.sampling.is_some()),
-            "a batch goes through one sampler into a tensor"
-        );
-        let sources = match &self.source {
-            Source::Constant(pixel, _) => smallvec![Pixels::Constant(*pixel)],
-            Source::Batch(views) => views.iter().copied().map(Pixels::Image).collect(),
-            _ => smallvec![Pixels::Image(self.first_image())],
-        };
-        let sampling = self.sampling.as_ref();
-        let (on_taps, after) = self.links.split_at(sampling.map_or(0, |it| it.stages_before));
-        let (size, format) = (self.size, unpacked(self.format));
-        Pass { sources, on_taps, sampling, after, store, size, format }.run()
+    /// Runs a waiting job, which nothing can fuse with.
+    fn settle(&mut self) -> Result<()> {
+        if self.job.is_some() { self.flush() } else { Ok(()) }
     }
 }
 

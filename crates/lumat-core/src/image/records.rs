@@ -1,0 +1,140 @@
+//! A list of things that an operation found.
+
+use crate::{
+    Color, Device, Image, ImageView, Matrix, PixelFormat, Rect, Result, SampleType, Size, ensure,
+};
+
+const NUMBERS: PixelFormat = PixelFormat::new(Color::None, SampleType::F64);
+const COUNT: PixelFormat = PixelFormat::new(Color::None, SampleType::I32);
+
+/// Rows of numbers with named columns, such as corners or boxes. The rows and their count stay on
+/// their device, so that nobody waits for them until they are read.
+#[derive(Debug)]
+pub struct Records {
+    names: &'static [&'static str],
+    rows: Image,
+    /// How many were found, which may be more than `rows` has room for.
+    found: Box<Image>,
+}
+
+impl Records {
+    /// Host records with no column names, from `values` row after row. There may be none.
+    pub fn new(columns: usize, values: &[f64]) -> Result<Self> {
+        ensure!(
+            columns > 0 && values.len().is_multiple_of(columns),
+            "{} number(s) do not make rows of {columns}",
+            values.len()
+        );
+        let count = values.len() / columns;
+        // An image has at least one row.
+        let values = if count == 0 { vec![0.0; columns] } else { values.to_vec() };
+        Ok(Self {
+            names: &[],
+            rows: Image::from_vec((columns, count.max(1)), NUMBERS, values)?,
+            found: Image::from_vec((1, 1), COUNT, vec![count as i32])?.into(),
+        })
+    }
+
+    /// Room for `capacity` rows, at least one, beside `input`. Both [parts](Self::parts_mut) are
+    /// unspecified.
+    #[doc(hidden)]
+    pub fn empty_beside(
+        input: ImageView<'_>,
+        names: &'static [&'static str],
+        capacity: usize,
+    ) -> Result<Self> {
+        Ok(Self {
+            names,
+            rows: Image::empty_beside(input, Size::new(names.len(), capacity.max(1)), NUMBERS)?,
+            found: Image::empty_beside(input, Size::new(1, 1), COUNT)?.into(),
+        })
+    }
+
+    /// The packed f64 rows, and one i32: how many were found, whether or not all had room.
+    #[doc(hidden)]
+    pub fn parts_mut(&mut self) -> (&mut Image, &mut Image) {
+        (&mut self.rows, &mut self.found)
+    }
+
+    /// Sets host records to `values`, row after row, as far as there is room.
+    #[doc(hidden)]
+    pub fn set(&mut self, values: &[f64]) -> Result<()> {
+        let given = values.chunks_exact(self.rows.width());
+        self.found.rows_mut::<i32>()?[0][0] = given.len().try_into().unwrap_or(i32::MAX);
+        self.rows.rows_mut::<f64>()?.zip(given).for_each(|(row, given)| row.copy_from_slice(given));
+        Ok(())
+    }
+
+    /// The same records with named columns.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn named(self, names: &'static [&'static str]) -> Self {
+        Self { names, ..self }
+    }
+
+    /// For kernels: an f64 image with a row for each record that there is room for, and an i32 image
+    /// of one pixel. The rows in use are the smaller of that pixel and the first image's height.
+    pub fn views(&self) -> (ImageView<'_>, ImageView<'_>) {
+        (self.rows.view(), self.found.view())
+    }
+
+    /// The name of each column, unless they have none.
+    pub fn names(&self) -> &'static [&'static str] {
+        self.names
+    }
+
+    /// The numbers in a row.
+    pub fn columns(&self) -> usize {
+        self.rows.width()
+    }
+
+    /// Where they lie.
+    pub fn device(&self) -> Device {
+        self.rows.device()
+    }
+
+    /// A copy on `device`.
+    pub fn to(&self, device: Device) -> Result<Self> {
+        Ok(Self {
+            names: self.names,
+            rows: self.rows.to(device)?,
+            found: self.found.to(device)?.into(),
+        })
+    }
+
+    fn found(&self) -> Result<usize> {
+        Ok(self.found.to_vec::<i32>()?[0].max(0) as usize)
+    }
+
+    /// Waits for the number of rows.
+    pub fn count(&self) -> Result<usize> {
+        Ok(self.found()?.min(self.rows.height()))
+    }
+
+    /// Waits for the number of rows that were found but left out, as they were past the limit that
+    /// the operation was given.
+    pub fn omitted(&self) -> Result<usize> {
+        Ok(self.found()?.saturating_sub(self.rows.height()))
+    }
+
+    /// Waits for the rows and reads them, one after another.
+    pub fn read_flat(&self) -> Result<Vec<f64>> {
+        match self.count()? {
+            0 => Ok(Vec::new()),
+            count => self.rows.crop(Rect::new(0, 0, self.columns(), count))?.to_vec(),
+        }
+    }
+
+    /// Waits for the rows and reads them.
+    pub fn read(&self) -> Result<Vec<Vec<f64>>> {
+        Ok(self.read_flat()?.chunks(self.columns()).map(<[f64]>::to_vec).collect())
+    }
+}
+
+impl TryFrom<&Matrix> for Records {
+    type Error = crate::Error;
+
+    fn try_from(matrix: &Matrix) -> Result<Self> {
+        Self::new(matrix.columns(), matrix.as_slice())
+    }
+}
