@@ -4,9 +4,23 @@ from __future__ import annotations
 
 from typing import Any
 
-from ._native import Image, asimage, empty, restore_placement, restore_scalars, restore_tensor
+from ._native import (
+    Image,
+    asimage,
+    empty,
+    restore_placement,
+    restore_records,
+    restore_scalars,
+    restore_tensor,
+)
 
-__all__ = ["restore_image", "restore_placement", "restore_scalars", "restore_tensor"]
+__all__ = [
+    "restore_image",
+    "restore_placement",
+    "restore_records",
+    "restore_scalars",
+    "restore_tensor",
+]
 
 
 def restore_image(

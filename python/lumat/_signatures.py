@@ -14,6 +14,9 @@ _ANNOTATIONS = {
     "Number": "float",
     "PerChannel": "Numbers",
     "Size": "Size",
+    "WindowSize": "int | Size",
+    "Matrix": "Rows",
+    "Records": "Rows",
     "Rect": "Box",
     "Text": "Text",
     "Path": "Path",
@@ -42,7 +45,7 @@ def _parameter(
 
 
 def _default(kind: str, text: str | None) -> object:
-    if text is None or kind in ("Choice", "Text", "Path"):
+    if text is None or kind in ("Choice", "Text", "Path", "Matrix"):
         return text
     if kind == "Flag":
         return text == "true"

@@ -12,8 +12,8 @@ _HEAD = """# Written by `python -m lumat._stubs`.
 # ruff: noqa
 from collections.abc import Iterable, Sequence
 
-from ._native import Image, Placement, Scalars, Tensor
-from ._types import Box, Boxes, DType, ImageLike, Numbers, Path, Size, Text
+from ._native import Image, Placement, Records, Scalars, Tensor
+from ._types import Box, Boxes, DType, ImageLike, Numbers, Path, Rows, Size, Text
 """
 _SELF = Parameter("self", Parameter.POSITIONAL_OR_KEYWORD)
 

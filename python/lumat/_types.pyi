@@ -2,7 +2,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from typing_extensions import TypeAlias
 
 from ._native import Scalars
@@ -20,6 +20,8 @@ class _HasArrayInterface(Protocol):
 
 ImageLike: TypeAlias = _HasDLPack | _HasCudaArrayInterface | _HasArrayInterface
 Numbers: TypeAlias = float | Sequence[float] | Scalars | NDArray[Any]
+# A matrix, or things to draw. Records are array-like too.
+Rows: TypeAlias = ArrayLike
 Size: TypeAlias = Sequence[int]
 Box: TypeAlias = Sequence[int]
 Boxes: TypeAlias = Iterable[Iterable[int]]

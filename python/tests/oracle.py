@@ -1,7 +1,7 @@
 """Compares an operation with an outside reference: its inputs, the tolerance and the run.
 
-The comparisons themselves are listed in `oracle_arithmetic.py`, `oracle_color.py` and
-`oracle_geometry.py`, and run by `test_opencv_operations.py`.
+The comparisons themselves are listed in the `oracle_*.py` files, and run by
+`test_opencv_operations.py`.
 """
 
 from __future__ import annotations

@@ -1,32 +1,31 @@
 """Every operation beside OpenCV, or Pillow or a formula where OpenCV has no such operation.
 
 An operation's check is a line or two in one of the `oracle_*.py` files, such as
-`check("min", RGB, RGB, types="u8 f32")(cv2.min)`.
+`check("min", RGB, RGB, types="u8 f32")(cv2.min)`. Operations that give lists have tests of their
+own, and are named in such a file's `CHECKED_ELSEWHERE`.
 """
 
 from __future__ import annotations
 
 import functools
+import importlib
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
-import oracle_arithmetic
 import oracle_color
-import oracle_geometry
 import pytest
 from oracle import Array, Check, compare
 
 import lumat as lm
 from lumat import _native
 
-CHECKS = [
-    *oracle_arithmetic.check,
-    *oracle_color.check,
-    *oracle_color.check_every_color,
-    *oracle_geometry.check,
+ORACLES = [
+    importlib.import_module(path.stem) for path in sorted(Path(__file__).parent.glob("oracle_*.py"))
 ]
+CHECKS = [check for oracle in ORACLES for check in getattr(oracle, "check", [])]
+CHECKS += oracle_color.check_every_color
 ON_EVERY_DEVICE = [check for check in CHECKS if check.on_gpu]
 ON_THE_CPU = [check for check in CHECKS if not check.on_gpu]
 
@@ -71,6 +70,7 @@ def every_color() -> Array:
 def test_every_operation_has_a_check() -> None:
     catalogue = {entry.name for entry in _native.operations() if not entry.runs_user_code}
     checked = {check.operation for check in ON_EVERY_DEVICE}
+    checked = checked.union(*(getattr(oracle, "CHECKED_ELSEWHERE", ()) for oracle in ORACLES))
     assert catalogue == checked, "give each operation a check in one of the oracle_*.py files"
 
 

@@ -54,7 +54,12 @@ struct Keyword {
 fn keywords(entry: Entry) -> Vec<Keyword> {
     let operands = entry.operands().iter().map(|port| Keyword {
         name: port.name,
-        values: if port.kind == PortKind::Operand { "@NAME or N[,N...]" } else { "@NAME" }.into(),
+        values: match port.kind {
+            PortKind::Operand => "@NAME or N[,N...]",
+            PortKind::Records => "@NAME or N,N...[;N,N...]",
+            _ => "@NAME",
+        }
+        .into(),
         default: None,
         meaning: if port.optional { "An optional input." } else { "A required input." }.into(),
     });
@@ -78,6 +83,8 @@ fn option_kind(kind: OptionKind) -> (&'static str, &'static str) {
         OptionKind::Number => ("number", "N"),
         OptionKind::PerChannel => ("per_channel", "N[,N...]"),
         OptionKind::Size => ("size", "WxH"),
+        OptionKind::WindowSize => ("window_size", "N or WxH"),
+        OptionKind::Matrix => ("matrix", "N,N...[;N,N...]"),
         OptionKind::Rect => ("rect", "X,Y,W,H"),
         OptionKind::Path => ("path", "FILE"),
         OptionKind::Choice(_) => ("choice", "WORD"),

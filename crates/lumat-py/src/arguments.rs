@@ -99,6 +99,11 @@ pub(crate) fn option_text(kind: OptionKind, value: &Bound<'_, PyAny>) -> PyResul
         OptionKind::Number => value.extract::<f64>()?.to_string(),
         OptionKind::PerChannel => per_channel(value)?.to_string(),
         OptionKind::Size => size(value)?.to_string(),
+        OptionKind::WindowSize => match value.extract::<i64>() {
+            Ok(side) => side.to_string(),
+            Err(_) => size(value)?.to_string(),
+        },
+        OptionKind::Matrix => crate::records::matrix(value)?.to_string(),
         OptionKind::Path => value.extract::<std::path::PathBuf>()?.display().to_string(),
         OptionKind::Choice(words) => {
             raise!(PyTypeError, "expected one of {words:?}, not {}", value.repr()?)

@@ -14,6 +14,7 @@ mod pipeline;
 mod pixels;
 mod placement;
 mod preprocess;
+mod records;
 mod runtime;
 mod target;
 mod values;
@@ -38,13 +39,15 @@ mod _native {
     #[pymodule_export]
     use crate::operation::{PyOperation, PyStep, operations};
     #[pymodule_export]
-    use crate::pickling::{restore_placement, restore_scalars, restore_tensor};
+    use crate::pickling::{restore_placement, restore_records, restore_scalars, restore_tensor};
     #[pymodule_export]
     use crate::pipeline::PyPipeline;
     #[pymodule_export]
     use crate::placement::PyPlacement;
     #[pymodule_export]
     use crate::preprocess::preprocess;
+    #[pymodule_export]
+    use crate::records::PyRecords;
     #[pymodule_export]
     use crate::runtime::{
         PyEvent, PyPool, PyStream, asstream, default_device, device_info, devices, synchronize,

@@ -1,12 +1,13 @@
 //! Results as pickles. Those name these functions and their arguments, which stay as they are.
 
-use lumat::{Image, PixelFormat, SampleType, Scalars};
+use lumat::{Image, PixelFormat, Records, SampleType, Scalars};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
 use crate::error::OrRaise;
 use crate::image::copied_to;
 use crate::placement::PyPlacement;
+use crate::records::PyRecords;
 use crate::values::{PyScalars, PyTensor};
 use crate::{arguments, preprocess};
 
@@ -40,6 +41,16 @@ pub(crate) fn restore_scalars(numbers: Vec<f64>) -> PyResult<PyScalars> {
         .and_then(Scalars::from_image)
         .map(PyScalars)
         .or_raise()
+}
+
+/// Likewise.
+#[pyfunction]
+pub(crate) fn restore_records(
+    names: Vec<String>,
+    numbers: Vec<f64>,
+    omitted: u32,
+) -> PyResult<PyRecords> {
+    Records::restored(names, &numbers, omitted).map(PyRecords::from).or_raise()
 }
 
 #[pyfunction]

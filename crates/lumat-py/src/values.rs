@@ -13,6 +13,7 @@ use crate::exit::Inside;
 use crate::image::{PyImage, copied_to};
 use crate::pickling::{Reduced, reduce};
 use crate::pixels::Pixels;
+use crate::records::PyRecords;
 use crate::{arguments, ordering};
 
 type Object<'py> = Bound<'py, PyAny>;
@@ -22,6 +23,7 @@ pub(crate) fn object_of(py: Python<'_>, value: Value) -> PyResult<Object<'_>> {
         Value::Image(image) => PyImage::from(image).into_bound_py_any(py),
         Value::Tensor(tensor) => PyTensor::from(tensor).into_bound_py_any(py),
         Value::Scalars(scalars) => PyScalars(scalars).into_bound_py_any(py),
+        Value::Records(records) => PyRecords::from(records).into_bound_py_any(py),
         other => raise!(PyNotImplementedError, "{other:?} has no Python type"),
     }
 }

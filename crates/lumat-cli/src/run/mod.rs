@@ -1,5 +1,6 @@
 //! `lumat run`: a pipeline on a picture, or on a folder of them.
 
+mod figures;
 mod folder;
 mod jobs;
 mod outputs;
@@ -74,7 +75,8 @@ pub(crate) fn main(arguments: &Arguments) -> Result<()> {
     let mut pipeline = unsafe { Pipeline::parse_with_user_code(text) }?;
     let mut ports = pipeline.steps().flat_map(|entry| entry.outputs());
     ensure!(
-        arguments.output.is_some() || ports.any(|port| port.kind == PortKind::Scalars),
+        arguments.output.is_some()
+            || ports.any(|port| matches!(port.kind, PortKind::Scalars | PortKind::Records)),
         "this pipeline gives no figures to print; name a file or folder for its pictures with -o"
     );
     drop(ports);

@@ -56,6 +56,15 @@ impl<'a> Report<'a> {
         } else if let Err(error) = self.print_results(job, &outcome) {
             self.error = Some(error);
         }
+        for (name, figures) in outcome.figures.iter().filter(|(_, it)| it.omitted() > 0) {
+            let (input, omitted) = (job.input.display(), figures.omitted());
+            let remedy = "raise the step's limit to get them";
+            self.bar.suspend(|| {
+                console::note(format_args!(
+                    "{input}: {omitted} more {name} were left out; {remedy}"
+                ))
+            });
+        }
         self.done += 1;
         self.bar.inc(1);
         if self.is_folder
@@ -83,10 +92,9 @@ impl<'a> Report<'a> {
     fn print_results(&self, job: &Job, outcome: &Outcome) -> Result<()> {
         let prefix =
             if self.is_folder { format!("{}: ", job.input.display()) } else { String::new() };
-        for (name, numbers) in &outcome.figures {
-            let numbers: Vec<_> = numbers.iter().map(f64::to_string).collect();
-            self.bar
-                .suspend(|| console::print(format_args!("{prefix}{name} {}", numbers.join(" "))))?;
+        for (name, figures) in &outcome.figures {
+            let print = |line| console::print(format_args!("{prefix}{name} {line}"));
+            self.bar.suspend(|| figures.lines().into_iter().try_for_each(print))?;
         }
         for path in outcome.written.iter().filter(|_| !self.is_folder) {
             console::note(format_args!("wrote {}", path.display()));
@@ -120,7 +128,7 @@ impl<'a> Report<'a> {
 }
 
 fn to_json(job: &Job, outcome: &Outcome, device: Device) -> serde_json::Value {
-    let results = outcome.figures.iter().map(|(name, numbers)| (name, numbers.as_slice()));
+    let results = outcome.figures.iter().map(|(name, figures)| (name, figures.to_json()));
     json!({
         "input": job.input.to_string_lossy(),
         "device": device.to_string(),

@@ -16,6 +16,7 @@ use lumat::{
 use lumat_core::invalid;
 use lumat_cuda::lock;
 
+use super::figures::Figures;
 use super::jobs::Job;
 use super::outputs::Outputs;
 use crate::picture;
@@ -24,7 +25,7 @@ use crate::picture;
 #[derive(Default)]
 pub(super) struct Outcome {
     pub(super) written: Vec<PathBuf>,
-    pub(super) figures: Vec<(String, Vec<f64>)>,
+    pub(super) figures: Vec<(String, Figures)>,
     pub(super) error: Option<lumat::Error>,
 }
 
@@ -87,10 +88,15 @@ impl Workers {
 
         let mut files = vec![(None, Value::Image(image))];
         for (name, value) in results {
-            match value {
-                Value::Scalars(it) => outcome.figures.push((name, it.read().map_err(at_input)?)),
-                value => files.push((Some(name), value)),
-            }
+            let figures = match value {
+                Value::Scalars(scalars) => scalars.read().map(Figures::Scalars),
+                Value::Records(records) => Figures::of(&records),
+                value => {
+                    files.push((Some(name), value));
+                    continue;
+                }
+            };
+            outcome.figures.push((name, figures.map_err(at_input)?));
         }
         let Some(destination) = &job.destination else { return Ok(()) };
         if ends_in_tensor && FileFormat::from_path(&destination.path)? == FileFormat::Npy {

@@ -1,5 +1,7 @@
 //! A list of things that an operation found.
 
+use std::sync::Arc;
+
 use crate::{
     Color, Device, Image, ImageView, Matrix, PixelFormat, Rect, Result, SampleType, Size, ensure,
 };
@@ -11,7 +13,7 @@ const COUNT: PixelFormat = PixelFormat::new(Color::None, SampleType::I32);
 /// their device, so that nobody waits for them until they are read.
 #[derive(Debug)]
 pub struct Records {
-    names: &'static [&'static str],
+    names: Arc<[String]>,
     rows: Image,
     /// How many were found, which may be more than `rows` has room for.
     found: Box<Image>,
@@ -29,7 +31,7 @@ impl Records {
         // An image has at least one row.
         let values = if count == 0 { vec![0.0; columns] } else { values.to_vec() };
         Ok(Self {
-            names: &[],
+            names: Arc::default(),
             rows: Image::from_vec((columns, count.max(1)), NUMBERS, values)?,
             found: Image::from_vec((1, 1), COUNT, vec![count as i32])?.into(),
         })
@@ -38,13 +40,9 @@ impl Records {
     /// Room for `capacity` rows, at least one, beside `input`. Both [parts](Self::parts_mut) are
     /// unspecified.
     #[doc(hidden)]
-    pub fn empty_beside(
-        input: ImageView<'_>,
-        names: &'static [&'static str],
-        capacity: usize,
-    ) -> Result<Self> {
+    pub fn empty_beside(input: ImageView<'_>, names: &[&str], capacity: usize) -> Result<Self> {
         Ok(Self {
-            names,
+            names: names.iter().map(|&name| name.into()).collect(),
             rows: Image::empty_beside(input, Size::new(names.len(), capacity.max(1)), NUMBERS)?,
             found: Image::empty_beside(input, Size::new(1, 1), COUNT)?.into(),
         })
@@ -65,11 +63,14 @@ impl Records {
         Ok(())
     }
 
-    /// The same records with named columns.
+    /// Host records that were read before, as they were.
     #[doc(hidden)]
-    #[must_use]
-    pub fn named(self, names: &'static [&'static str]) -> Self {
-        Self { names, ..self }
+    pub fn restored(names: Vec<String>, values: &[f64], omitted: u32) -> Result<Self> {
+        let mut records =
+            Self { names: names.as_slice().into(), ..Self::new(names.len(), values)? };
+        let found = &mut records.found.rows_mut::<i32>()?[0][0];
+        *found = if values.is_empty() { 0 } else { found.saturating_add_unsigned(omitted) };
+        Ok(records)
     }
 
     /// For kernels: an f64 image with a row for each record that there is room for, and an i32 image
@@ -79,8 +80,8 @@ impl Records {
     }
 
     /// The name of each column, unless they have none.
-    pub fn names(&self) -> &'static [&'static str] {
-        self.names
+    pub fn names(&self) -> &[String] {
+        &self.names
     }
 
     /// The numbers in a row.
@@ -96,7 +97,7 @@ impl Records {
     /// A copy on `device`.
     pub fn to(&self, device: Device) -> Result<Self> {
         Ok(Self {
-            names: self.names,
+            names: self.names.clone(),
             rows: self.rows.to(device)?,
             found: self.found.to(device)?.into(),
         })

@@ -1,7 +1,9 @@
 //! Running one step on imported inputs, into new results or into `out=`.
 
+use std::sync::Arc;
+
 use lumat::catalogue::{Entry, Port, PortKind};
-use lumat::{Operand, PerChannel, Result, Value};
+use lumat::{Operand, PerChannel, Records, Result, Value};
 use lumat_core::engine::Chain;
 use lumat_core::invalid;
 use lumat_core::operation::Step;
@@ -16,6 +18,7 @@ use crate::exchange::{self, Purpose};
 use crate::image::PyImage;
 use crate::ordering;
 use crate::pixels::Pixels;
+use crate::records::records;
 use crate::target::Destination;
 use crate::values::object_of;
 
@@ -23,6 +26,7 @@ use crate::values::object_of;
 enum Input {
     Image(Pixels),
     Constant(PerChannel),
+    Records(Arc<Records>),
 }
 
 impl Input {
@@ -30,6 +34,7 @@ impl Input {
         match self {
             Self::Image(pixels) => Operand::Image(pixels.view()),
             Self::Constant(value) => Operand::Constant(*value),
+            Self::Records(records) => Operand::Records(records),
         }
     }
 }
@@ -62,6 +67,9 @@ impl Inputs {
     }
 
     fn operand(port: &Port, value: &Object<'_>) -> PyResult<Input> {
+        if port.kind == PortKind::Records {
+            return records(value).map(Input::Records);
+        }
         if port.kind == PortKind::Operand
             && !value.is_instance_of::<PyImage>()
             && let Some(constant) = arguments::constant(value)?

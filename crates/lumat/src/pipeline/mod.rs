@@ -10,10 +10,10 @@ use std::fmt;
 use std::str::FromStr;
 
 use lumat_core::engine::Chain;
-use lumat_core::operation::{Step, Value};
+use lumat_core::operation::{Step, Value, required_image};
 use lumat_core::{Error, Image, ImageView, Operand, Result, Target, invalid};
 
-use self::plan::{Plan, PlannedStep, Source, at_step};
+use self::plan::{Action, Plan, PlannedStep, Source, at_step};
 use crate::catalogue::{Entry, canonical};
 
 /// Operations in a row, such as `resize size=3840x2160 | gray | threshold value=200`.
@@ -26,9 +26,9 @@ use crate::catalogue::{Entry, canonical};
 /// none. Every other output becomes a [result](Self::result) with its port's name, or `name_2` and
 /// so on if that is taken. An operand is numbers, or `@name` for an earlier result, a
 /// [bound](Self::bind) image, or, as `@input`, the image that the pipeline is run on. Using scalars
-/// as an operand waits for them.
+/// as an operand waits for them. `@name` as a step goes on from that image.
 ///
-/// Neighbouring per-pixel steps and one resize become one kernel on a GPU, and one trip through the
+/// Neighbouring per-pixel steps and one filter, warp or resize become one kernel on a GPU, and one trip through the
 /// cache on the CPU. The pixels are those of the steps run one by one.
 pub struct Pipeline {
     plan: Plan,
@@ -64,9 +64,11 @@ impl Pipeline {
         Ok(Self { plan, bound, results })
     }
 
-    /// The operation of each step.
+    /// The operation of each step that has one.
     pub fn steps(&self) -> impl Iterator<Item = Entry> {
-        self.plan.steps.iter().map(|step| step.entry)
+        let entry =
+            |action: &Action| if let Action::Run(step) = action { Some(step.entry) } else { None };
+        self.plan.actions.iter().filter_map(entry)
     }
 
     /// Whether a step remembers earlier frames, which must then be run in order.
@@ -122,10 +124,11 @@ impl Pipeline {
     #[doc(hidden)]
     pub fn chain<'a>(&'a mut self, input: ImageView<'a>) -> Result<Chain<'a>> {
         self.results.iter_mut().for_each(|cell| drop(cell.take()));
-        let Plan { steps, input_names, results: names } = &mut self.plan;
-        let (bound, results) = (&self.bound, &self.results);
+        let Plan { actions, lists, input_names, results: names, .. } = &mut self.plan;
+        let (bound, results, lists) = (&self.bound, &self.results, &*lists);
         let operand = |source: &Source| match *source {
             Source::Constant(value) => Ok(Operand::Constant(value)),
+            Source::List(index) => Ok(Operand::Records(&lists[index])),
             Source::Input => Ok(Operand::Image(input)),
             Source::Bound(index) => bound[index].as_ref().map(Operand::from).ok_or_else(|| {
                 invalid!(
@@ -135,6 +138,7 @@ impl Pipeline {
             }),
             Source::Result(index) => match results[index].get() {
                 Some(Value::Image(image)) => Ok(image.into()),
+                Some(Value::Records(records)) => Ok(records.into()),
                 Some(Value::Scalars(scalars)) => {
                     scalars.read()?.as_slice().try_into().map(Operand::Constant)
                 }
@@ -142,7 +146,15 @@ impl Pipeline {
             },
         };
         let mut chain = Chain::new(input);
-        for (index, step) in steps.iter_mut().enumerate() {
+        for (index, action) in actions.iter_mut().enumerate() {
+            let step = match action {
+                Action::Run(step) => step,
+                Action::Take(source) => {
+                    let image = operand(source).and_then(|it| required_image("it", Some(&it)));
+                    chain = Chain::new(image.map_err(|error| at_step(index, error))?);
+                    continue;
+                }
+            };
             let operands = step.operands.iter().map(operand).collect::<Result<Vec<_>>>();
             (operands.map_err(|error| error.context(step.entry.name())))
                 .and_then(|operands| advance(step, &mut chain, &operands, results))
@@ -189,7 +201,7 @@ impl FromStr for Pipeline {
 /// Text that parses to the same pipeline.
 impl fmt::Display for Pipeline {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let steps: Vec<_> = self.plan.steps.iter().map(|step| step.call.to_string()).collect();
+        let steps: Vec<_> = self.plan.calls.iter().map(ToString::to_string).collect();
         let spaced = steps.join(" | ");
         let fits = spaced.len() <= Self::MAX_TEXT_BYTES;
         formatter.write_str(&if fits { spaced } else { steps.join("|") })

@@ -1,7 +1,7 @@
 //! Giving the names in pipeline text their meaning: operations, options, operands and results.
 
 use lumat_core::operation::{Port, PortKind, Setting, Step};
-use lumat_core::{Error, PerChannel, Result, ensure, invalid};
+use lumat_core::{Error, Matrix, PerChannel, Records, Result, ensure, invalid};
 
 use super::text::Call;
 use crate::catalogue::{Entry, canonical, find, nearest};
@@ -13,6 +13,8 @@ const INPUT_NAME: &str = "input";
 #[derive(Clone, Copy)]
 pub(super) enum Source {
     Constant(PerChannel),
+    /// An index into [`Plan::lists`].
+    List(usize),
     Input,
     /// An index into [`Plan::input_names`].
     Bound(usize),
@@ -20,8 +22,13 @@ pub(super) enum Source {
     Result(usize),
 }
 
+pub(super) enum Action {
+    Run(PlannedStep),
+    /// `@name` as a step: go on from that image.
+    Take(Source),
+}
+
 pub(super) struct PlannedStep {
-    pub(super) call: Call,
     pub(super) entry: Entry,
     pub(super) step: Step,
     pub(super) operands: Vec<Source>,
@@ -31,7 +38,11 @@ pub(super) struct PlannedStep {
 
 #[derive(Default)]
 pub(super) struct Plan {
-    pub(super) steps: Vec<PlannedStep>,
+    pub(super) calls: Vec<Call>,
+    /// One for each call.
+    pub(super) actions: Vec<Action>,
+    /// The records that the text spells out.
+    pub(super) lists: Vec<Records>,
     pub(super) input_names: Vec<String>,
     pub(super) results: Vec<(String, PortKind)>,
 }
@@ -39,21 +50,30 @@ pub(super) struct Plan {
 impl Plan {
     pub(super) fn new(calls: Vec<Call>, allows_user_code: bool) -> Result<Self> {
         let mut plan = Self::default();
-        for (index, call) in calls.into_iter().enumerate() {
-            let entry = find(&call.name).map_err(|error| at_step(index, error))?;
-            let step = plan.step(call, entry, allows_user_code);
-            plan.steps.push(step.map_err(|error| at_step(index, error.context(entry.name())))?);
+        for (index, call) in calls.iter().enumerate() {
+            let action = plan.action(call, allows_user_code);
+            plan.actions.push(action.map_err(|error| at_step(index, error))?);
         }
-        Ok(plan)
+        Ok(Self { calls, ..plan })
     }
 
-    fn step(&mut self, call: Call, entry: Entry, allows_user_code: bool) -> Result<PlannedStep> {
+    fn action(&mut self, call: &Call, allows_user_code: bool) -> Result<Action> {
+        if call.name.starts_with('@') {
+            ensure!(call.settings.is_empty(), "{} takes no options; put `|` after it", call.name);
+            return self.source(PortKind::Image, &call.name).map(Action::Take);
+        }
+        let entry = find(&call.name)?;
+        let step = self.step(call, entry, allows_user_code);
+        step.map(Action::Run).map_err(|error| error.context(entry.name()))
+    }
+
+    fn step(&mut self, call: &Call, entry: Entry, allows_user_code: bool) -> Result<PlannedStep> {
         ensure!(
             allows_user_code || !entry.runs_user_code(),
             "this step runs CUDA that nothing can check; if you trust the text, use \
              `Pipeline::parse_with_user_code`"
         );
-        check_keywords(&call, entry)?;
+        check_keywords(call, entry)?;
         let is_operand = |name: &str| entry.operands().iter().any(|port| port.name == name);
         let (operands, options): (Vec<_>, Vec<_>) = (call.settings.iter())
             .map(|(name, value)| (name.as_str(), value.as_str()))
@@ -66,7 +86,7 @@ impl Plan {
                 (Some(index) != carried).then(|| self.add_result(port)).transpose()
             })
             .collect::<Result<_>>()?;
-        Ok(PlannedStep { call, entry, step, operands, outputs })
+        Ok(PlannedStep { entry, step, operands, outputs })
     }
 
     fn operands(&mut self, ports: &[Port], given: &[Setting<'_>]) -> Result<Vec<Source>> {
@@ -74,20 +94,24 @@ impl Plan {
         for port in ports {
             let name = port.name;
             let Some((_, text)) = given.iter().find(|setting| setting.0 == name) else {
-                let or_numbers = if port.kind == PortKind::Operand { " or numbers" } else { "" };
+                let what = if port.kind == PortKind::Records { "records" } else { "an image" };
+                let or_numbers = if port.kind == PortKind::Image { "" } else { " or numbers" };
                 ensure!(
                     port.optional && sources.len() == given.len(),
-                    "`{name}` is missing; give it an image, as in {name}=@NAME{or_numbers}"
+                    "`{name}` is missing; give it {what}, as in {name}=@NAME{or_numbers}"
                 );
                 break;
             };
-            sources.push(self.source(port, text).map_err(|error| error.context(name))?);
+            sources.push(self.source(port.kind, text).map_err(|error| error.context(name))?);
         }
         Ok(sources)
     }
 
-    fn source(&mut self, port: &Port, text: &str) -> Result<Source> {
-        let takes_numbers = port.kind == PortKind::Operand;
+    fn source(&mut self, wanted: PortKind, text: &str) -> Result<Source> {
+        if wanted == PortKind::Records {
+            return self.records(text);
+        }
+        let takes_numbers = wanted == PortKind::Operand;
         let Some(name) = text.strip_prefix('@').map(canonical) else {
             ensure!(takes_numbers, "`{text}` is not an image's name; write @NAME");
             let hint = |error| invalid!("{error}; an image is written @NAME");
@@ -113,6 +137,21 @@ impl Plan {
             self.input_names.push(name);
             self.input_names.len() - 1
         })))
+    }
+
+    fn records(&mut self, text: &str) -> Result<Source> {
+        let Some(name) = text.strip_prefix('@').map(canonical) else {
+            self.lists.push(Records::try_from(&text.parse::<Matrix>()?)?);
+            return Ok(Source::List(self.lists.len() - 1));
+        };
+        let is_list = |&index: &usize| self.results[index].1 == PortKind::Records;
+        self.result_index(&name).filter(is_list).map(Source::Result).ok_or_else(|| {
+            let lists = (0..self.results.len()).filter(is_list).map(|it| &*self.results[it].0);
+            match lists.collect::<Vec<_>>().join(", @").as_str() {
+                "" => invalid!("no earlier step gives @{name}, nor any other records"),
+                names => invalid!("no earlier step gives the records @{name}, only @{names}"),
+            }
+        })
     }
 
     /// Names a result after its port. The second of a name is `name_2`, and so on.

@@ -7,6 +7,7 @@ use lumat_core::{Result, ensure, invalid};
 use super::Pipeline;
 use crate::catalogue::canonical;
 
+const SEPARATORS: [char; 2] = [',', ';'];
 const QUOTES: [char; 2] = ['"', '\''];
 
 /// A step as it was written, with its names made [`canonical`].
@@ -76,8 +77,8 @@ impl<'a> Reader<'a> {
         let mut value =
             if is_spaced && self.is_at_setting() { "" } else { self.word(&[]) }.to_owned();
         ensure!(!value.is_empty(), "the value is missing");
-        // A list may have spaces around its commas.
-        while (value.ends_with(',') || self.0.trim_start().starts_with(','))
+        // A list may have spaces around its commas and semicolons.
+        while (value.ends_with(SEPARATORS) || self.0.trim_start().starts_with(SEPARATORS))
             && !self.is_at_setting()
         {
             match self.word(&[]) {
