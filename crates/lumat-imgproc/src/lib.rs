@@ -8,9 +8,11 @@ mod colormap;
 mod compare;
 mod composite;
 mod convert;
+mod draw;
 mod elementwise;
 mod expression;
 mod gamma;
+mod histogram;
 mod invert;
 mod lut;
 mod math;
@@ -34,8 +36,10 @@ lumat_core::families! {
     compare,
     composite,
     convert,
+    draw,
     expression,
     gamma,
+    histogram,
     invert,
     lut,
     math,

@@ -56,10 +56,10 @@ LUMAT_INLINE T block_reduce(T value, Combine combine = {}) {
     return value;
 }
 
-// Whether this block is the last of a grid along x to get here. One thread of each block calls it,
+// Whether this block is the last of so many `blocks` to get here. One thread of each calls it,
 // after writing the block's result; the last one may then read them all, with `load_fresh`.
 // `arrivals` starts at zero.
-LUMAT_INLINE bool arrives_last(u32* arrivals) {
+LUMAT_INLINE bool arrives_last(u32* arrivals, u32 blocks = gridDim.x) {
     u32 earlier;
 #if __CUDA_ARCH__ >= 700 && !defined(LUMAT_PORTABLE)
     // This orders only what must be ordered, which is cheaper than two full fences.
@@ -72,7 +72,7 @@ LUMAT_INLINE bool arrives_last(u32* arrivals) {
     earlier = atomicAdd(arrivals, 1u);
     __threadfence();
 #endif
-    return earlier == gridDim.x - 1;
+    return earlier == blocks - 1;
 }
 
 // Reads what another block of this launch wrote. T is made of 64-bit words.

@@ -89,7 +89,8 @@ pub enum Held<'a> {
 }
 
 impl Held<'_> {
-    pub(super) fn view(&self) -> ImageView<'_> {
+    /// The pixels.
+    pub fn view(&self) -> ImageView<'_> {
         match self {
             Self::Borrowed(view) => *view,
             Self::Owned(image) => image.view(),

@@ -134,13 +134,21 @@ impl<'a> ImageView<'a> {
 
     /// The rows of a host or mapped image with one plane. Waits for GPU work that writes them.
     pub fn rows<T: Sample>(self) -> Result<Rows<'a, T>> {
-        self.open_rows::<T>(Access::Read)?;
+        self.check_sample::<T>()?;
+        self.open_rows(Access::Read)?;
         // SAFETY: the memory is the host's, of type `T`, borrowed for `'a`, and no work writes it.
         Ok(unsafe { Rows::new(&self.layout) })
     }
 
-    fn open_rows<T: Sample>(&self, access: Access) -> Result<()> {
-        self.check_sample::<T>()?;
+    /// Like [`rows`](Self::rows), as bytes whatever the type.
+    #[doc(hidden)]
+    pub fn byte_rows(self) -> Result<Rows<'a, u8>> {
+        self.open_rows(Access::Read)?;
+        // SAFETY: as in `rows`, and any sample can be read as bytes.
+        Ok(unsafe { Rows::new(&self.layout) })
+    }
+
+    fn open_rows(&self, access: Access) -> Result<()> {
         ensure!(self.color().planes() == 1, "{} has several planes; take one", self.color());
         self.wait_on_host(access)
     }
@@ -235,8 +243,17 @@ impl<'a> ImageViewMut<'a> {
 
     /// The rows of a host or mapped image with one plane. Waits for all GPU work on them.
     pub fn rows_mut<T: Sample>(self) -> Result<RowsMut<'a, T>> {
-        self.view.open_rows::<T>(Access::Write)?;
+        self.view.check_sample::<T>()?;
+        self.view.open_rows(Access::Write)?;
         // SAFETY: the memory is the host's, of type `T`, ours alone for `'a`, and out of use.
+        Ok(unsafe { RowsMut::new(&self.view.layout) })
+    }
+
+    /// Like [`rows_mut`](Self::rows_mut), as bytes whatever the type.
+    #[doc(hidden)]
+    pub fn byte_rows_mut(self) -> Result<RowsMut<'a, u8>> {
+        self.view.open_rows(Access::Write)?;
+        // SAFETY: as in `rows_mut`, and any bytes make a sample.
         Ok(unsafe { RowsMut::new(&self.view.layout) })
     }
 }

@@ -4,7 +4,7 @@ pub(crate) mod rows;
 #[cfg(test)]
 mod tests;
 
-use lumat_core::engine::{Chain, Code, Stage};
+use lumat_core::engine::{Chain, Code, Held, Stage};
 use lumat_core::gpu::Source;
 use lumat_core::operation::{ChainOperation, Declaration};
 use lumat_core::{Operand, PixelFormat, Result, chain_operation, cuda_source, ensure};
@@ -50,10 +50,16 @@ impl ChainOperation for Lut {
         if format.channels() > 1 && table.channels() > 1 {
             check_alike("table", operands[0], format)?;
         }
-        let is_palette = table.channels() > format.channels();
-        let output = if is_palette { table.format() } else { format.with_sample(table.sample()) };
-        chain.push_with_table(LookUp { image: format, table: table.format() }, output, table)
+        look_up(chain, table.into())
     }
+}
+
+/// Adds the stage, for a table that suits the chain's format.
+pub(crate) fn look_up<'a>(chain: &mut Chain<'a>, table: Held<'a>) -> Result<()> {
+    let (image, entry) = (chain.format(), table.view().format());
+    let is_palette = entry.channels() > image.channels();
+    let output = if is_palette { entry } else { image.with_sample(entry.sample()) };
+    chain.push_with_table(LookUp { image, table: entry }, output, table)
 }
 
 struct LookUp {
