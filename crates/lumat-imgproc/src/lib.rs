@@ -3,11 +3,14 @@
 mod arithmetic;
 mod bitwise;
 mod blend;
+mod canny;
 mod color;
 mod colormap;
 mod compare;
 mod composite;
+mod connected_components;
 mod convert;
+mod distance_transform;
 mod draw;
 mod elementwise;
 mod expression;
@@ -19,6 +22,7 @@ mod math;
 mod mean_stddev;
 mod polar;
 mod preprocess;
+mod regions;
 mod resample;
 mod resize;
 mod running_average;
@@ -31,11 +35,14 @@ lumat_core::families! {
     arithmetic,
     bitwise,
     blend,
+    canny,
     color,
     colormap,
     compare,
     composite,
+    connected_components,
     convert,
+    distance_transform,
     draw,
     expression,
     gamma,
