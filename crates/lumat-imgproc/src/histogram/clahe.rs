@@ -212,14 +212,12 @@ impl Blend {
             cpu::vectorized(
                 #[inline(always)]
                 || {
+                    let (upper, lower) = (1.0 - lower, lower);
                     for ((result, &four), &right) in blended.iter_mut().zip(&*entries).zip(&rights)
                     {
-                        let bits = 8 * size_of::<T>();
-                        let at = |index| {
-                            ((four.into() >> (index * bits)) as usize % levels) as i32 as f32
-                        };
+                        let at = |index| entry_of::<T, W>(four, index);
                         let left = 1.0 - right;
-                        *result = (at(0) * left + at(1) * right) * (1.0 - lower)
+                        *result = (at(0) * left + at(1) * right) * upper
                             + (at(2) * left + at(3) * right) * lower;
                     }
                 },
@@ -239,6 +237,12 @@ impl Blend {
             _ => cpu::map(levels, row, |level: f32| level / 65535.0),
         }
     }
+}
+
+#[inline(always)]
+fn entry_of<T, W: Into<u64>>(four: W, index: usize) -> f32 {
+    let bits = 8 * size_of::<T>();
+    ((four.into() >> (index * bits)) as i32 & ((1 << bits) - 1)) as f32
 }
 
 /// The cell of a place, and how far into it that lies.

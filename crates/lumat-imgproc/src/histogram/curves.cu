@@ -1,31 +1,39 @@
 // Tables of levels that are made from a histogram: curves.rs has the same formulas. The last block
-// to count does this, a thread taking a stretch of levels. Latency limits it.
+// to count does this, a warp taking a stretch of levels, 32 at a time. Latency limits it.
 
 #include "count.cuh"
 
 namespace lumat {
 
-// What the threads before this one hold, and what all do.
+LUMAT_INLINE u64 through_lane(u64 sum) {
+#pragma unroll
+    for (int distance = 1; distance < WARP; distance *= 2) {
+        const u64 earlier = __shfl_up_sync(ALL_LANES, sum, distance);
+        if (lane() >= distance) sum += earlier;
+    }
+    return sum;
+}
+
+// A sum over the levels: of those before the warp's next ones, and of all.
 struct Running {
     u64 before, total;
+
+    // The sum through this lane's level, whose own part is `term`.
+    LUMAT_INLINE u64 add(u64 term) {
+        const u64 sum = before + through_lane(term);
+        before = __shfl_sync(ALL_LANES, sum, WARP - 1);
+        return sum;
+    }
 };
 
 LUMAT_INLINE Running running_sum(u64 own) {
     __shared__ u64 of_warp[COUNT_THREADS / WARP];
-    const auto through_lane = [](u64 sum) {
-#pragma unroll
-        for (int distance = 1; distance < WARP; distance *= 2) {
-            const u64 earlier = __shfl_up_sync(ALL_LANES, sum, distance);
-            if (lane() >= distance) sum += earlier;
-        }
-        return sum;
-    };
-    const u64 in_warp = through_lane(own);
+    own = warp_reduce(own);
     __syncthreads();
-    if (lane() == WARP - 1) of_warp[threadIdx.x / WARP] = in_warp;
+    if (lane() == 0) of_warp[threadIdx.x / WARP] = own;
     __syncthreads();
     const u64 whole = of_warp[lane()], warps = through_lane(whole);
-    return {__shfl_sync(ALL_LANES, warps - whole, threadIdx.x / WARP) + in_warp - own,
+    return {__shfl_sync(ALL_LANES, warps - whole, threadIdx.x / WARP),
             __shfl_sync(ALL_LANES, warps, WARP - 1)};
 }
 
@@ -39,11 +47,17 @@ template <class T> struct Stretch {
 
     // Calls visit(level, count) for each, in order.
     template <class Visit> LUMAT_INLINE void for_each(Visit visit) const {
-        if (threadIdx.x * LENGTH >= COUNT) return;
-#pragma unroll 8
-        for (int index = 0; index < LENGTH; ++index) {
-            const int level = threadIdx.x * LENGTH + index;
-            visit(level, tally.at(channel, level));
+        constexpr int IN_FLIGHT = LENGTH < 8 ? LENGTH : 8;
+        const int first = threadIdx.x / WARP * WARP * LENGTH + lane();
+        if (first >= COUNT) return;
+#pragma unroll 1
+        for (int start = first; start < first + WARP * LENGTH; start += WARP * IN_FLIGHT) {
+            u32 counts[IN_FLIGHT];
+#pragma unroll
+            for (int step = 0; step < IN_FLIGHT; ++step)
+                counts[step] = tally.at(channel, start + WARP * step);
+#pragma unroll
+            for (int step = 0; step < IN_FLIGHT; ++step) visit(start + WARP * step, counts[step]);
         }
     }
 
@@ -103,12 +117,11 @@ __global__ void __launch_bounds__(COUNT_THREADS)
         own.for_each(
             [&](int level, u32 count) { lowest = lowest + Scored{f64(count > 0), level}; });
         const i64 darkest = tally.at(c, best_level(lowest));
-        const Running pixels = own.sum([](int, u32 count) { return count; });
+        Running pixels = own.sum([](int, u32 count) { return count; });
         const f32 scale = f32(Own::LAST) / f32(i64(pixels.total) - darkest);
         const bool is_kept = c >= colors || darkest == pixels.total;
-        i64 sum = pixels.before - darkest;
         own.for_each([&](int level, u32 count) {
-            sum += count;
+            const i64 sum = pixels.add(count) - darkest;
             const int result = is_kept ? level : rounded_level(f32(sum) * scale, Own::LAST);
             table[Own::place(level) * P::CHANNELS + c] = Own::template sample<Entry>(result);
         });
@@ -136,13 +149,11 @@ __global__ void __launch_bounds__(COUNT_THREADS)
     if (!tally.counts) return;
     for (int c = 0; c < P::CHANNELS; ++c) {
         const Own own{tally, c};
-        const Running pixels = own.sum([](int, u32 count) { return count; });
-        const Running mass = own.sum([](int level, u32 count) { return u64(level) * count; });
-        u64 below = pixels.before, mass_below = mass.before;
+        Running pixels = own.sum([](int, u32 count) { return count; });
+        Running mass = own.sum([](int level, u32 count) { return u64(level) * count; });
         Scored best{0, 0};
         own.for_each([&](int level, u32 count) {
-            below += count;
-            mass_below += u64(level) * count;
+            const u64 below = pixels.add(count), mass_below = mass.add(u64(level) * count);
             if (count == 0 || below == pixels.total) return;
             const f64 gap = f64(mass_below) * f64(pixels.total) - f64(mass.total) * f64(below);
             best = best + Scored{gap * gap / (f64(below) * f64(pixels.total - below)), level};
@@ -174,12 +185,11 @@ __global__ void __launch_bounds__(COUNT_THREADS)
     const f32 scale = f32(Own::LAST) / f32(area);
     for (int c = 0; c < P::CHANNELS; ++c) {
         const Own own{tally, c};
-        const Running kept = own.sum([&](int, u32 count) { return ::min(count, clip); });
+        Running kept = own.sum([&](int, u32 count) { return ::min(count, clip); });
         const u32 excess = area - kept.total, each = excess / Own::COUNT, odd = excess % Own::COUNT;
         const u32 step = Own::COUNT / ::max(odd, 1u);
-        u32 sum = kept.before;
         own.for_each([&](int level, u32 count) {
-            sum += ::min(count, clip);
+            const u32 sum = kept.add(::min(count, clip));
             const u32 spread = each * (level + 1) + ::min(odd, level / step + 1);
             const Entry entry = rounded_level(f32(sum + spread) * scale, Own::LAST);
 #pragma unroll
