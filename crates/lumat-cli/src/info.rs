@@ -4,7 +4,7 @@ use std::path::Path;
 
 use lumat::{Device, Result};
 use lumat_core::cpu;
-use lumat_cuda::{cache_folder, driver_version, npp, nvrtc};
+use lumat_cuda::{cache_folder, cublas, cufft, driver_version, npp, nvrtc};
 
 use crate::{console, device};
 
@@ -17,8 +17,13 @@ pub(crate) fn main() -> Result<()> {
     let has_driver = driver.is_ok();
     line("driver", &or_missing(driver))?;
     line("nvrtc", &or_missing(nvrtc::compiler().map(|it| library(it.version, &it.path))))?;
-    let npp = npp::npp().map(|it| library(it.version, &it.path));
-    line("npp", &npp.unwrap_or_else(|error| format!("missing, and optional: {error}")))?;
+    for (name, found) in [
+        ("npp", npp::npp().map(|it| library(it.version, &it.path))),
+        ("cufft", cufft::cufft().map(|it| library(it.version, &it.path))),
+        ("cublas", cublas::cublas().map(|it| library(it.version, &it.path))),
+    ] {
+        line(name, &found.unwrap_or_else(|error| format!("missing, and optional: {error}")))?;
+    }
 
     match Device::gpus() {
         Ok(gpus) => gpus.into_iter().try_for_each(|gpu| line(&gpu.to_string(), &describe(gpu)))?,

@@ -6,6 +6,8 @@ use std::sync::OnceLock;
 
 use libloading::Library;
 
+use crate::{Error, Result, driver_version, nvrtc};
+
 /// Declares a struct of C function pointers that return a status, loaded by their field names.
 macro_rules! function_table {
     ($table:ident { $(fn $name:ident($($argument:ty),*);)* }) => {
@@ -55,6 +57,56 @@ pub(crate) fn toolkit_paths(file_name: &str) -> Vec<PathBuf> {
         .filter(|path| path.exists());
     let preferred = PREFERRED_FOLDERS.get().into_iter().flatten().map(|it| it.join(file_name));
     preferred.filter(|path| path.exists()).chain([file_name.into()]).chain(installed).collect()
+}
+
+/// A toolkit library that only some operations need.
+pub(crate) struct Optional {
+    pub(crate) name: &'static str,
+    /// The environment variable that may name its folder.
+    pub(crate) variable: &'static str,
+    /// Its package, after `lib` in the toolkit and after `nvidia-` on PyPI.
+    pub(crate) package: &'static str,
+    pub(crate) file: &'static str,
+    /// The number that ends the file's name in CUDA 13, 12 and 11.
+    pub(crate) file_versions: [u32; 3],
+}
+
+impl Optional {
+    /// Loads the copy that the variable names, or else the newest that suits the driver.
+    pub(crate) fn find<T>(&self, load: impl Fn(PathBuf) -> Option<T>) -> Result<T> {
+        const CUDA_VERSIONS: [u32; 3] = [13, 12, 11];
+        let Self { name, variable, package, file, file_versions } = *self;
+        let newest = driver_version().map_or(CUDA_VERSIONS[0], |(major, _)| major);
+        let chosen = env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from);
+        let places = |(_, version)| {
+            let file = format!("{file}.{version}");
+            if let Some(folder) = &chosen {
+                return vec![folder.join(file)];
+            }
+            let beside_nvrtc = nvrtc::compiler().ok().map(|it| it.path.with_file_name(&file));
+            toolkit_paths(&file).into_iter().chain(beside_nvrtc).collect()
+        };
+        let versions = CUDA_VERSIONS.into_iter().zip(file_versions);
+        versions.filter(|&(cuda, _)| cuda <= newest).flat_map(places).find_map(load).ok_or_else(|| {
+            let place = chosen.map(|path| format!(" at {variable}={}", path.display()));
+            Error::Unavailable(format!(
+                "{name} for CUDA 11 to {newest} was not found{}; install the CUDA toolkit's {name} \
+                 (package lib{package}), or `pip install nvidia-{package}` (CUDA 13) or \
+                 `nvidia-{package}-cu12` and set {variable} to the folder that holds {file}",
+                place.unwrap_or_default()
+            ))
+        })
+    }
+}
+
+/// The version (major, minor) that a library's function of `libraryPropertyType` gives.
+pub(crate) fn version_from(property: unsafe extern "C" fn(i32, *mut i32) -> i32) -> (u32, u32) {
+    let mut version = [0; 2];
+    for (kind, number) in (0..).zip(&mut version) {
+        // SAFETY: kinds 0 and 1 are the major and minor version, each one `int`.
+        unsafe { property(kind, number) };
+    }
+    version.map(|number| number as u32).into()
 }
 
 /// The files in `folder` whose names start with `prefix`, in order of name.

@@ -6,14 +6,18 @@ use std::sync::OnceLock;
 
 use libloading::Library;
 
-use crate::{Error, Result, Stream, driver_version, library, nvrtc};
+use crate::library::{self, Optional};
+use crate::{Error, Result, Stream};
 
-const MAJOR_VERSIONS: [u32; 3] = [13, 12, 11];
+const LIBRARY: Optional = Optional {
+    name: "NPP",
+    variable: "LUMAT_NPP",
+    package: "npp",
+    file: "libnppc.so",
+    file_versions: [13, 12, 11],
+};
 /// The libraries that depend on `libnppc`, by their names after `libnpp`, smallest first.
 const PARTS: [&str; 10] = ["isu", "itc", "icc", "im", "s", "idei", "ial", "ig", "ist", "if"];
-const REMEDY: &str = "install the CUDA toolkit's NPP (package libnpp), or `pip install \
-     nvidia-npp` (CUDA 13) or `nvidia-npp-cu12` and set LUMAT_NPP to the folder that holds \
-     libnppc.so";
 
 /// `NppStreamContext`, which every `_Ctx` function takes last, by value.
 #[derive(Clone, Copy, Debug, Default)]
@@ -62,28 +66,7 @@ pub struct Npp {
 /// Finds NPP: where `LUMAT_NPP` says, or else the newest that suits the driver.
 pub fn npp() -> Result<&'static Npp> {
     static NPP: OnceLock<Result<Npp>> = OnceLock::new();
-    NPP.get_or_init(find).as_ref().map_err(Error::clone)
-}
-
-fn find() -> Result<Npp> {
-    let newest = driver_version().map_or(MAJOR_VERSIONS[0], |(major, _)| major);
-    let chosen = std::env::var_os("LUMAT_NPP").filter(|path| !path.is_empty()).map(PathBuf::from);
-    let places = |major| {
-        let name = format!("libnppc.so.{major}");
-        if let Some(folder) = &chosen {
-            return vec![folder.join(name)];
-        }
-        let beside_nvrtc = nvrtc::compiler().ok().map(|nvrtc| nvrtc.path.with_file_name(&name));
-        library::toolkit_paths(&name).into_iter().chain(beside_nvrtc).collect()
-    };
-    let suitable = MAJOR_VERSIONS.into_iter().filter(|&major| major <= newest);
-    suitable.flat_map(places).find_map(Npp::open).ok_or_else(|| {
-        let place = chosen.map(|path| format!(" at LUMAT_NPP={}", path.display()));
-        Error::Unavailable(format!(
-            "NPP for CUDA 11 to {newest} was not found{}; {REMEDY}",
-            place.unwrap_or_default()
-        ))
-    })
+    NPP.get_or_init(|| LIBRARY.find(Npp::open)).as_ref().map_err(Error::clone)
 }
 
 impl Npp {

@@ -32,6 +32,11 @@ impl<'a> Work<'a> {
         Stream(Some(self.submission.stream().clone()))
     }
 
+    /// What NVIDIA's libraries queue their part of the work on.
+    pub fn submission(&self) -> &Submission<'a> {
+        &self.submission
+    }
+
     pub(crate) fn gpu(&self) -> &'static Gpu {
         self.submission.stream().gpu()
     }
