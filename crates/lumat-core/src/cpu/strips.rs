@@ -1,8 +1,12 @@
 //! Sharing rows out among threads.
 
 use std::ops::Range;
+use std::sync::Mutex;
+
+use lumat_cuda::lock;
 
 use super::pool::{for_each_job, threads};
+use crate::RowsMut;
 
 /// Waking a thread costs about as much as moving this many bytes.
 const MIN_STRIP_BYTES: usize = 256 << 10;
@@ -28,4 +32,21 @@ pub fn for_each_strip(rows: usize, row_bytes: usize, strip: &(dyn Fn(Range<usize
         return strip(0..rows);
     }
     for_each_job(rows.div_ceil(step), &|index| strip(index * step..rows.min((index + 1) * step)));
+}
+
+/// Like [`for_each_strip`], giving `strip` the number of its first row, and its part of `rows`.
+pub fn for_each_strip_of<T: Send>(
+    rows: RowsMut<'_, T>,
+    row_bytes: usize,
+    strip: &(dyn Fn(usize, RowsMut<'_, T>) + Sync),
+) {
+    let step = rows_per_strip(rows.len(), row_bytes);
+    if step >= rows.len() {
+        return strip(0, rows);
+    }
+    let (count, strips) = (rows.len().div_ceil(step), Mutex::new(rows.strips(step).enumerate()));
+    for_each_job(count, &|_| {
+        let next = lock(&strips).next();
+        next.into_iter().for_each(|(index, rows)| strip(index * step, rows));
+    });
 }
