@@ -10,16 +10,22 @@ mod compare;
 mod composite;
 mod connected_components;
 mod convert;
+mod convolve;
+mod correlation;
+mod dft;
 mod distance_transform;
 mod draw;
 mod elementwise;
 mod expression;
 mod gamma;
+mod gemm;
 mod histogram;
 mod invert;
 mod lut;
+mod match_template;
 mod math;
 mod mean_stddev;
+mod multiply_spectra;
 mod polar;
 mod preprocess;
 mod regions;
@@ -42,15 +48,20 @@ lumat_core::families! {
     composite,
     connected_components,
     convert,
+    convolve,
+    dft,
     distance_transform,
     draw,
     expression,
     gamma,
+    gemm,
     histogram,
     invert,
     lut,
+    match_template,
     math,
     mean_stddev,
+    multiply_spectra,
     polar,
     preprocess,
     resize,
