@@ -178,7 +178,7 @@ __global__ void write_edges(BitPlane ridges, Image<i32> parents, Image<Pixel<u8,
     const int first_node = node_of(y * ridges.width + x / 32, run_at(word, __ffs(own) - 1 & 31));
     u32 edges = 0;
     for_each_run_of(own >> x % 32, [&](int run, u32 pixels) {
-        if (Forest(parents).root(first_node + run) == SEED) edges |= pixels;
+        if (Forest(parents).final_root(first_node + run) == SEED) edges |= pixels;
     });
     u32 bytes[PIXELS / 4];
 #pragma unroll

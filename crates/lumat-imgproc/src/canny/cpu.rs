@@ -1,12 +1,14 @@
 //! Strips of rows go from pixels to bits while they are in the cache; the rest works on runs.
 
-use lumat_core::cpu::{RowRing, vectorized};
+use std::hint::select_unpredictable;
+
+use lumat_core::cpu::{RowRing, for_each_strip_of, vectorized};
 use lumat_core::{Image, ImageViewMut, Result, RowsMut, SampleType};
 
 use super::gradients::{ACROSS, DOWN, Gradient, RISING, SobelRows, measure_for};
 use super::{Gradients, Levels};
 use crate::regions::bits::{pack, set_bits, unpack, with_left_neighbours};
-use crate::regions::cpu::{Forest, SEED, for_each_strip_of};
+use crate::regions::cpu::{Forest, SEED};
 use crate::regions::empty_planes;
 
 pub(super) fn detect(
@@ -64,7 +66,7 @@ fn find_ridges<G: Gradient>(
 }
 
 /// Fills in the magnitudes and the headings of a row.
-type MeasureRow<'a> = dyn FnMut(usize, &mut [u32], &mut [u8]) + 'a;
+type MeasureRow<'a> = dyn FnMut(usize, &mut [u32], &mut [u32]) + 'a;
 
 struct Strips {
     width: usize,
@@ -78,7 +80,7 @@ impl Strips {
         let (width, top) = (self.width, top as isize);
         // The magnitudes have a zero at either end.
         let (mut magnitudes, mut headings) =
-            (RowRing::new(3, 4 * (width + 2)), RowRing::new(2, width));
+            (RowRing::new(3, 4 * (width + 2)), RowRing::new(2, 4 * width));
         let mut grades = vec![0; width];
         for y in top - 1..=top + planes.len() as isize {
             let row = &mut magnitudes.row_mut(y)[1..=width];
@@ -108,7 +110,7 @@ fn grade(
     above: &[u32],
     level: &[u32],
     below: &[u32],
-    headings: &[u8],
+    headings: &[u32],
     Levels { low, high, .. }: Levels,
     grades: &mut [u8],
 ) {
@@ -120,15 +122,17 @@ fn grade(
     let (below_left, down, below_right) =
         (&below[..count], &below[1..][..count], &below[2..][..count]);
     for x in 0..count {
-        let (own, has) = (middle[x], |bit: u8| headings[x] & bit != 0);
-        // Of two equal neighbours in a row or a column, the first is the ridge.
-        let across = (own > left[x]) & (own >= right[x]);
-        let upright = (own > up[x]) & (own >= down[x]);
-        let rising = own > above_right[x].max(below_left[x]);
-        let falling = own > above_left[x].max(below_right[x]);
-        let diagonal = has(RISING) & rising | !has(RISING) & falling;
-        let is_ridge = has(ACROSS) & across | has(DOWN) & upright | !has(ACROSS | DOWN) & diagonal;
-        grades[x] = u8::from(is_ridge & (own > low)) + u8::from(is_ridge & (own > high));
+        let (own, heading) = (middle[x], headings[x]);
+        // What it must exceed. Of two equal neighbours in a row or a column, the first is the ridge.
+        let across = left[x].max(right[x].saturating_sub(1));
+        let upright = up[x].max(down[x].saturating_sub(1));
+        let rising = above_right[x].max(below_left[x]);
+        let falling = above_left[x].max(below_right[x]);
+        let mut rival = select_unpredictable(heading == RISING, rising, falling);
+        rival = select_unpredictable(heading == DOWN, upright, rival);
+        rival = select_unpredictable(heading == ACROSS, across, rival);
+        let ridge = select_unpredictable(own > rival, own, 0);
+        grades[x] = (u32::from(ridge > low) + u32::from(ridge > high)) as u8;
     }
 }
 

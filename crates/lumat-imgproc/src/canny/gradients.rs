@@ -9,10 +9,11 @@ use lumat_core::{Rows, Sample};
 const SHALLOW: u32 = 13573;
 const STEEP: u32 = SHALLOW + (2 << 15);
 
-// The bits of a heading. With neither of the first two it is diagonal.
-pub(super) const ACROSS: u8 = 1;
-pub(super) const DOWN: u8 = 2;
-pub(super) const RISING: u8 = 4;
+// Where a gradient points. A heading is as wide as a magnitude, so that the two share lanes.
+pub(super) const ACROSS: u32 = 0;
+pub(super) const DOWN: u32 = 1;
+pub(super) const RISING: u32 = 2;
+const FALLING: u32 = 3;
 
 /// A type that gradients are held in.
 pub(super) trait Gradient: Sample + Default {
@@ -193,7 +194,7 @@ impl<'a, G: Gradient> SobelRows<'a, G> {
 }
 
 /// Gives the magnitude and the heading of each pixel's steepest channel.
-pub(super) type Measure<G> = fn(&[G], &[G], &mut [u32], &mut [u8]);
+pub(super) type Measure<G> = fn(&[G], &[G], &mut [u32], &mut [u32]);
 
 pub(super) fn measure_for<G: Gradient>(channels: usize, l2: bool) -> Measure<G> {
     let forms: [[Measure<G>; 2]; 4] = [
@@ -209,7 +210,7 @@ fn measure<G: Gradient, const CHANNELS: usize, const L2: bool>(
     dx: &[G],
     dy: &[G],
     magnitudes: &mut [u32],
-    headings: &mut [u8],
+    headings: &mut [u32],
 ) {
     let pixels = dx.as_chunks::<CHANNELS>().0.iter().zip(dy.as_chunks::<CHANNELS>().0);
     vectorized(
@@ -224,8 +225,9 @@ fn measure<G: Gradient, const CHANNELS: usize, const L2: bool>(
                 }
                 let [across, down, rising] = G::heading(best.1, best.2);
                 *magnitude = best.0;
-                *heading =
-                    u8::from(across) * ACROSS + u8::from(down) * DOWN + u8::from(rising) * RISING;
+                let slanted = if rising { RISING } else { FALLING };
+                let steep = if down { DOWN } else { slanted };
+                *heading = if across { ACROSS } else { steep };
             }
         },
     );

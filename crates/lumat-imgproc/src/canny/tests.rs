@@ -128,29 +128,24 @@ fn given_gradients_span_all_of_i16() {
 fn one_strong_pixel_lights_a_spiral_that_fills_4k() {
     let size = Size::new(3840, 2160);
     let line = spiral(size, 2);
-    // A diagonal gradient compares with diagonal neighbours, which a turn's two sides are not.
-    let mut weak: Vec<_> = line.iter().map(|&is_set| 50 * i16::from(is_set)).collect();
-    let is_upright = |at: usize| at >= size.width && line[at - size.width];
-    let zeros = vec![0; size.area()];
-    let mut dy = zeros.clone();
-    for at in (0..size.area()).filter(|&at| line[at]) {
-        let goes_down = line.get(at + size.width) == Some(&true);
-        if !is_upright(at) && !goes_down {
-            (dy[at], weak[at]) = (50, 0);
-        }
-    }
-    let image = |samples: &Vec<i16>, device| {
-        Image::from_vec(size, gray(SampleType::I16), samples.clone()).unwrap().to(device).unwrap()
+    // The gradient crosses the line: it is along y wherever the line has no pixel above or below.
+    let is_level = |at: usize| {
+        [at.wrapping_sub(size.width), at + size.width].iter().all(|&at| line.get(at) != Some(&true))
     };
+    let [dx, weak] = [false, true].map(|level| {
+        let gradient = |at: usize| 50 * i16::from(line[at] && is_level(at) == level);
+        (0..size.area()).map(gradient).collect::<Vec<_>>()
+    });
+    let mut seeded = weak.clone();
+    seeded[weak.iter().rposition(|&dy| dy != 0).unwrap()] = 200;
+    let options = CannyFromGradients::default().low(10.0).high(100.0);
     for device in devices() {
-        let lit = |dy: &Vec<i16>| {
-            let options = CannyFromGradients::default().low(10.0).high(100.0);
-            let edges = canny_from_gradients(&image(&weak, device), &image(dy, device), &options);
-            edges.unwrap().to_vec::<u8>().unwrap()
-        };
-        assert!(lit(&dy).iter().all(|&edge| edge == 0));
-        let mut seeded = dy.clone();
-        seeded[(0..size.area()).rfind(|&at| dy[at] != 0).unwrap()] = 200;
+        let [dx, weak, seeded] = [&dx, &weak, &seeded].map(|samples| {
+            let image = Image::from_vec(size, gray(SampleType::I16), samples.clone());
+            image.unwrap().to(device).unwrap()
+        });
+        let lit = |dy| canny_from_gradients(&dx, dy, &options).unwrap().to_vec::<u8>().unwrap();
+        assert!(lit(&weak).iter().all(|&edge| edge == 0));
         let edges = lit(&seeded);
         // Thinning takes a pixel from some corners, where the line then goes on diagonally.
         let missing = line.iter().zip(&edges).filter(|&(&is_set, &edge)| is_set != (edge != 0));

@@ -1,7 +1,8 @@
 // Numbers the roots of a mask's forest in raster order, and writes labels and figures.
 //
 // A thread takes the runs of one word. A block totals each component of its tile in shared memory,
-// so that a large one gets one set of global atomics from each tile. Writing the labels limits it.
+// so that a large one gets one set of global atomics from each tile. The
+// latency of finding roots and the writing of labels limit it.
 
 #include "lumat/reduce.cuh"
 #include "regions.cuh"
@@ -86,7 +87,9 @@ __global__ void __launch_bounds__(TILE_THREADS) measure_areas(BitPlane bits, Ima
     const Forest forest(parents);
     total_tile(
         bits_at(bits, tile.column(), tile.y()),
-        [&](int run) { return forest.root(node_of(tile.y() * bits.width + tile.column(), run)); },
+        [&](int run) {
+            return forest.final_root(node_of(tile.y() * bits.width + tile.column(), run));
+        },
         [&](int root, const TilePart& part) { atomicSub(forest.address(root), part.area); });
 }
 
@@ -173,7 +176,7 @@ __global__ void __launch_bounds__(TILE_THREADS)
     const Forest forest(parents);
     const u32 word = bits_at(bits, tile.column(), tile.y());
     for (int run = 0; run < __popc(run_starts(word)); ++run) {
-        const int root = forest.root(node_of(tile.y() * bits.width + tile.column(), run));
+        const int root = forest.final_root(node_of(tile.y() * bits.width + tile.column(), run));
         label_of[run][threadIdx.x] = ROOT - *forest.address(root);
     }
     __syncwarp();

@@ -2,13 +2,13 @@
 
 use std::sync::Mutex;
 
-use lumat_core::cpu::{for_each_strip, vectorized};
+use lumat_core::cpu::{for_each_strip, for_each_strip_of, vectorized};
 use lumat_core::{Image, ImageView, Records, Result, Size};
 use lumat_cuda::lock;
 
 use super::ConnectedComponents;
 use crate::regions::bits::{mask_rows, pack, runs};
-use crate::regions::cpu::{Forest, for_each_strip_of};
+use crate::regions::cpu::Forest;
 use crate::regions::empty_planes;
 
 pub(super) fn label(

@@ -39,7 +39,7 @@ pub(super) fn measure(
     let cell = if is_narrow { SampleType::U16 } else { SampleType::I32 };
     let size = Size::new(width, height.div_ceil(BAND_ROWS));
     let mut bands = Image::empty_beside(mask, size, PixelFormat::from_channels(4, cell)?)?;
-    // A height and a nearest column for each pixel.
+    // A height and a nearest chunk for each pixel.
     let cells = 2 * width.next_multiple_of(CHUNK);
     let (searching, mut memory) = if is_narrow {
         (flat(height, THREADS).shared_bytes(cells * cell.bytes()), None)

@@ -11,7 +11,7 @@
 namespace lumat {
 
 constexpr int SEARCH_THREADS = 256, BAND_ROWS = 32;
-// The heights that are read at once.
+// The columns whose heights are read at once, and searched as one.
 constexpr int CHUNK = 4;
 constexpr int EUCLIDEAN = 0, L1 = 1;
 
@@ -85,7 +85,9 @@ template <class Cell, int METRIC> struct RowSearch {
         Cell heights[CHUNK];
     };
 
-    Cell *heights, *nearest;
+    Cell* heights;
+    // For each pixel, the chunk that holds its best column.
+    Cell* nearest;
     int width;
 
     // The distance, or for EUCLIDEAN its square.
@@ -94,27 +96,44 @@ template <class Cell, int METRIC> struct RowSearch {
         return METRIC == L1 ? abs(across) + height : ::max(u32(abs(across)), height);
     }
 
-    // The leftmost best column for x, which lies within chunks `first` to `last`. The whole warp
-    // calls this, in teams of `lanes` that each have their own x.
-    LUMAT_INLINE int best_column(int x, int first, int last, int lanes) const {
+    // The least cost for x among the columns of a chunk.
+    LUMAT_INLINE Cost least_in(int index, int x) const {
+        const Chunk chunk = reinterpret_cast<const Chunk*>(heights)[index];
+        Cost least = ~Cost(0);
+#pragma unroll
+        for (int cell = 0; cell < CHUNK; ++cell) {
+            least = ::min(least, cost(CHUNK * index + cell - x, chunk.heights[cell]));
+        }
+        return least;
+    }
+
+    // The leftmost best chunk for x, which is one of `first` to `last`. The whole warp calls this,
+    // in teams of `lanes` that each have their own x.
+    LUMAT_INLINE int best_chunk(int x, int first, int last, int lanes) const {
         Cost least = ~Cost(0);
         int best = 0;
 #pragma unroll 1
         for (int index = first + (lane() & lanes - 1); index <= last; index += lanes) {
-            const Chunk chunk = reinterpret_cast<const Chunk*>(heights)[index];
-#pragma unroll
-            for (int cell = 0; cell < CHUNK; ++cell) {
-                const Cost own = cost(CHUNK * index + cell - x, chunk.heights[cell]);
-                if (own < least) least = own, best = CHUNK * index + cell;
-            }
+            const Cost own = least_in(index, x);
+            if (own < least) least = own, best = index;
         }
 #pragma unroll 1
         for (int distance = lanes / 2; distance > 0; distance /= 2) {
             const Cost other = __shfl_xor_sync(ALL_LANES, least, distance);
-            const int column = __shfl_xor_sync(ALL_LANES, best, distance);
-            if (other < least || (other == least && column < best)) least = other, best = column;
+            const int index = __shfl_xor_sync(ALL_LANES, best, distance);
+            if (other < least || (other == least && index < best)) least = other, best = index;
         }
         return best;
+    }
+
+    // The first and the last chunk that the pixels `spacing` to either side leave for x.
+    LUMAT_INLINE int2 chunks_for(int x, int spacing) const {
+        // No column that is further than the pixel's own height can be better.
+        const int reach = heights[x];
+        const int first = u32(::max(x - reach, 0)) / CHUNK,
+                  last = u32(::min(x + reach, width - 1)) / CHUNK;
+        return {x < spacing ? first : ::max(first, int(nearest[x - spacing])),
+                x + spacing < width ? ::min(last, int(nearest[x + spacing])) : last};
     }
 
     // Solves the pixels at odd multiples of 2^level, counted from 1.
@@ -125,34 +144,27 @@ template <class Cell, int METRIC> struct RowSearch {
         const int lanes = 1 << team_bits, tasks = ((width >> level) + 1) / 2 << team_bits;
         for (int task = threadIdx.x; task - lane() < tasks; task += SEARCH_THREADS) {
             const int x = (2 * (task >> team_bits) + 1) * spacing - 1;
-            int first = 0, last = -1;
-            if (x < width) {
-                // No column that is further than the pixel's own height can be better.
-                const int reach = heights[x];
-                first = u32(::max(x - reach, x < spacing ? 0 : nearest[x - spacing])) / CHUNK;
-                last =
-                    u32(::min(x + reach, x + spacing < width ? nearest[x + spacing] : width - 1)) /
-                    CHUNK;
-            }
+            const int2 range = x < width ? chunks_for(x, spacing) : int2{0, -1};
+            const int first = range.x, last = range.y;
             const bool is_leader = (lane() & lanes - 1) == 0;
             const bool is_long = last - first >= MOST_CHUNKS * lanes;
-            int best = best_column(x, first, is_long ? -1 : last, lanes);
+            const bool is_known = first == last;
+            int best = best_chunk(x, first, is_long || is_known ? -1 : last, lanes);
             for (u32 rest = __ballot_sync(ALL_LANES, is_long && is_leader); rest;
                  rest &= rest - 1) {
                 const int owner = __ffs(rest) - 1;
                 const auto owners = [&](int value) { return __shfl_sync(ALL_LANES, value, owner); };
-                const int column = best_column(owners(x), owners(first), owners(last), WARP);
-                if (lane() == owner) best = column;
+                const int found = best_chunk(owners(x), owners(first), owners(last), WARP);
+                if (lane() == owner) best = found;
             }
-            if (is_leader && x < width) nearest[x] = best;
+            if (is_leader && x < width) nearest[x] = is_known ? first : best;
         }
     }
 
     LUMAT_INLINE f32 distance(int x) const {
-        const int column = nearest[x], height = heights[column];
-        if (height == NO_ZERO<Cell>) return __int_as_float(0x7f800000);
-        return METRIC == EUCLIDEAN ? sqrtf(f32(cost(column - x, height)))
-                                   : cost(column - x, height);
+        const Cost least = least_in(nearest[x], x);
+        if (least >= cost(0, NO_ZERO<Cell>)) return __int_as_float(0x7f800000);
+        return METRIC == EUCLIDEAN ? sqrtf(f32(least)) : f32(least);
     }
 };
 

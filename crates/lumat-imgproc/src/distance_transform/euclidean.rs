@@ -3,11 +3,10 @@
 
 use std::sync::OnceLock;
 
-use lumat_core::cpu::{rows_per_strip, vectorized};
+use lumat_core::cpu::{for_each_strip_of, rows_per_strip, vectorized};
 use lumat_core::{ImageView, ImageViewMut, Result, RowsMut};
 
 use crate::regions::bits::{MaskRows, mask_rows};
-use crate::regions::cpu::for_each_strip_of;
 
 const FAR: f32 = f32::INFINITY;
 

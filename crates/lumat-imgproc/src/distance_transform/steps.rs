@@ -1,11 +1,10 @@
 //! Distances that count steps, on the CPU: first within each row, then a sweep down and one up.
 
-use lumat_core::cpu::vectorized;
+use lumat_core::cpu::{for_each_strip_of, rows_per_strip, vectorized};
 use lumat_core::{ImageView, ImageViewMut, Result};
 
 use super::euclidean::lesser;
 use crate::regions::bits::{mask_rows, pack, runs};
-use crate::regions::cpu::for_each_strip_of;
 
 const FAR: f32 = f32::INFINITY;
 /// The pixels that a run is written in at a time.
@@ -36,7 +35,7 @@ pub(super) fn measure(
 
     // Where two strips meet, the sweep goes on for as long as it finds shorter ways.
     let mut rows = target.view_mut().rows_mut::<f32>()?;
-    let step = lumat_core::cpu::rows_per_strip(height, 8 * width);
+    let step = rows_per_strip(height, 8 * width);
     for top in (step..height).step_by(step) {
         let mut down = sweep();
         down.step(&mut rows[top - 1]);

@@ -1,30 +1,14 @@
 //! The forest on the CPU. Strips are joined in parallel, and then the seams between them.
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use lumat_core::cpu::{for_each_strip, rows_per_strip, vectorized};
-use lumat_core::{Image, Result, Rows, RowsMut};
+use lumat_core::{Image, Result, Rows};
 
 use super::bits::{count_through, set_bits, with_left_neighbours};
 
 /// The root of all regions that hold a seed. The nodes of runs come after it.
 pub(crate) const SEED: u32 = 0;
-
-/// Calls `job` with the first row's number and the rows of each strip that [`for_each_strip`] makes.
-pub(crate) fn for_each_strip_of<T: Send>(
-    rows: RowsMut<'_, T>,
-    row_cost: usize,
-    job: &(dyn Fn(usize, RowsMut<'_, T>) + Sync),
-) {
-    let height = rows.len();
-    let step = rows_per_strip(height, row_cost);
-    let strips: Vec<_> = rows.strips(step).map(|strip| Mutex::new(Some(strip))).collect();
-    for_each_strip(height, row_cost, &|range| {
-        let strip = lumat_cuda::lock(&strips[range.start / step]).take();
-        job(range.start, strip.expect("each strip is handed out once"));
-    });
-}
 
 /// The regions of a mask. A node is a whole run of a row.
 pub(crate) struct Forest<'a> {

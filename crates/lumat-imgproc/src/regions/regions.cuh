@@ -79,6 +79,20 @@ struct Forest {
         return node;
     }
 
+    // The same once no more unions follow. A root then stays one, so it may be read from L1, which
+    // spares L2 a queue of all threads at the root of a large region.
+    LUMAT_INLINE int final_root(int node) const {
+        while (node != SEED) {
+            const int next = *address(node);
+            if (next < 0) break;
+            if (next == SEED || *address(next) < 0) return next;
+            const int after = parent(next);
+            parent(node) = after;
+            node = after;
+        }
+        return node;
+    }
+
     LUMAT_INLINE void unite(int first, int second) const {
         do {
             const int a = root(first), b = root(second);
