@@ -121,36 +121,53 @@ template <int COUNT, int WORDS> LUMAT_INLINE void drop_words_if(bool drops, u32 
     }
 }
 
+// BYTES on their way from memory, in aligned vectors. Nothing waits for them before `arrived`, so
+// several can be in flight.
+template <int BYTES, int VECTOR = VECTOR_OF<BYTES>> struct Arriving {
+    static constexpr int STEP = VECTOR / 4, VECTORS = (BYTES + VECTOR - 1) / VECTOR + 1;
+    static constexpr int WORDS = VECTORS * STEP;
+
+    u32 words[WORDS];
+    int shift;
+
+    // Past the first `count` bytes, which may be negative, they are unspecified.
+    LUMAT_INLINE void request(const u8* address, int count) {
+        shift = int(u64(address)) & (VECTOR - 1);
+        const int end = count > 0 ? shift + ::min(count, BYTES) : 0;
+        const u8* const aligned = reinterpret_cast<const u8*>(u64(address) & ~u64(VECTOR - 1));
+#pragma unroll
+        for (int index = 0; index < VECTORS; ++index) {
+            Vector<VECTOR> vector = {};
+            if (index * VECTOR < end) vector = load_vector<VECTOR>(aligned + index * VECTOR);
+#pragma unroll
+            for (int word = 0; word < STEP; ++word) words[index * STEP + word] = vector.words[word];
+        }
+    }
+
+    LUMAT_INLINE Words<BYTES> arrived() {
+        if (VECTOR == 4 || shift) {
+            // Registers cannot be indexed at run time, so words move by each bit of the shift.
+            if constexpr (VECTOR == 16) drop_words_if<2>(shift & 8, words);
+            if constexpr (VECTOR >= 8) drop_words_if<1>(shift & 4, words);
+#pragma unroll
+            for (int index = 0; index + 1 < WORDS; ++index) {
+                words[index] = __funnelshift_r(words[index], words[index + 1], 8 * shift);
+            }
+        }
+        Words<BYTES> result;
+#pragma unroll
+        for (int index = 0; index < (BYTES + 3) / 4; ++index) result.words[index] = words[index];
+        return result;
+    }
+};
+
 // BYTES from `address`, through accesses of VECTOR bytes. Past the first `count`, which may be
 // negative, they are unspecified.
 template <int BYTES, int VECTOR = VECTOR_OF<BYTES>>
 LUMAT_INLINE Words<BYTES> load_words(const u8* address, int count) {
-    constexpr int STEP = VECTOR / 4, VECTORS = (BYTES + VECTOR - 1) / VECTOR + 1;
-    constexpr int WORDS = VECTORS * STEP;
-    const int shift = int(u64(address)) & (VECTOR - 1);
-    const int end = count > 0 ? shift + ::min(count, BYTES) : 0;
-    const u8* const aligned = reinterpret_cast<const u8*>(u64(address) & ~u64(VECTOR - 1));
-    u32 words[WORDS];
-#pragma unroll
-    for (int index = 0; index < VECTORS; ++index) {
-        Vector<VECTOR> vector = {};
-        if (index * VECTOR < end) vector = load_vector<VECTOR>(aligned + index * VECTOR);
-#pragma unroll
-        for (int word = 0; word < STEP; ++word) words[index * STEP + word] = vector.words[word];
-    }
-    if (VECTOR == 4 || shift) {
-        // Registers cannot be indexed at run time, so whole words move by each bit of the shift.
-        if constexpr (VECTOR == 16) drop_words_if<2>(shift & 8, words);
-        if constexpr (VECTOR >= 8) drop_words_if<1>(shift & 4, words);
-#pragma unroll
-        for (int index = 0; index + 1 < WORDS; ++index) {
-            words[index] = __funnelshift_r(words[index], words[index + 1], 8 * shift);
-        }
-    }
-    Words<BYTES> result;
-#pragma unroll
-    for (int index = 0; index < (BYTES + 3) / 4; ++index) result.words[index] = words[index];
-    return result;
+    Arriving<BYTES, VECTOR> bytes;
+    bytes.request(address, count);
+    return bytes.arrived();
 }
 
 // Starts bringing the cache line of `address` nearer, without waiting for it.
@@ -175,6 +192,15 @@ template <class P, int N> struct LoadedRun : Run<P, N> {
     Words<N * sizeof(P)> bytes;
 };
 
+template <class P, int N> LUMAT_INLINE LoadedRun<P, N> run_in(const Words<N * sizeof(P)>& bytes) {
+    const auto pixel = [&](int index) {
+        return each_channel<P>([&](int c) {
+            return sample_in<typename P::Sample>(bytes.words, index * P::CHANNELS + c);
+        });
+    };
+    return {each_pixel<N>(pixel), bytes};
+}
+
 // Pixels x to x + N of a row of `width`; those past its end are unspecified. Wide vectors suit
 // lanes whose runs adjoin, and VECTOR = 4 suits runs that start anywhere.
 template <class P, int N, int VECTOR = VECTOR_OF<N * sizeof(P)>>
@@ -183,13 +209,8 @@ LUMAT_INLINE auto load_run(const u8* row, int x, int width) {
     if constexpr (N == 1) {
         return Run<P, 1>{{x < width ? load_pixel<P>(row, x) : P{}}};
     } else {
-        const auto bytes = load_words<N * SIZE, VECTOR>(row + u32(x * SIZE), (width - x) * SIZE);
-        const auto pixel = [&](int index) {
-            return each_channel<P>([&](int c) {
-                return sample_in<typename P::Sample>(bytes.words, index * P::CHANNELS + c);
-            });
-        };
-        return LoadedRun<P, N>{each_pixel<N>(pixel), bytes};
+        const u8* const first = row + u32(x * SIZE);
+        return run_in<P, N>(load_words<N * SIZE, VECTOR>(first, (width - x) * SIZE));
     }
 }
 

@@ -53,6 +53,37 @@ template <class P, int N> LUMAT_INLINE auto words_of(const LoadedRun<P, N>& run)
     return run.bytes;
 }
 
+// What `taps.run<N>` gives, in two steps, so that several runs can be in flight.
+template <class Source, int N, bool IS_WIDE = (N > 1)> struct ArrivingRun {
+    static LUMAT_INLINE auto load(const Source& taps, Place at) {
+        // The runs of subsampled video are whole pairs.
+        if constexpr (IS_WIDE) {
+            return taps.template run<N>(at);
+        } else {
+            return taps.template window<1>(::min(at.x, at.width - 1), at.y);
+        }
+    }
+
+    decltype(load(*static_cast<const Source*>(nullptr), {})) run;
+
+    LUMAT_INLINE void request(const Source& taps, Place at) { run = load(taps, at); }
+    LUMAT_INLINE auto arrived(const Source&) { return run; }
+};
+
+template <class P, class Stages, int N>
+struct ArrivingRun<Taps<const Interleaved<P>, Stages>, N, true> {
+    using Source = Taps<const Interleaved<P>, Stages>;
+    Arriving<N * sizeof(P)> bytes;
+
+    LUMAT_INLINE void request(const Source& taps, Place at) {
+        constexpr int SIZE = sizeof(P);
+        bytes.request(taps.load.plane.row(at.y) + u32(at.x * SIZE), (at.width - at.x) * SIZE);
+    }
+    LUMAT_INLINE auto arrived(const Source& taps) {
+        return taps.stages(run_in<P, N>(bytes.arrived()));
+    }
+};
+
 // A tile and its margins in shared memory. Places count from the tile's top left, and may be
 // negative. Pixels that no window of the output needs are unspecified.
 template <class P> struct Patch {
@@ -115,30 +146,53 @@ template <class P> struct alignas(8) Bordered {
         return (column | row) < 0 ? value : P(taps.pixel(column, row));
     }
 
+    // The runs of ROWS rows from `at` downwards, which may be anywhere above or below the image.
+    // All lanes call this together, with one y.
+    template <int N, int ROWS, class Source>
+    LUMAT_INLINE Run<Run<P, N>, ROWS> runs_down(const Source& taps, Place at) const {
+        const int own_row = fold(at.y + lane(), height, mode);
+        ArrivingRun<Source, N> runs[ROWS];
+        int rows[ROWS];
+#pragma unroll
+        for (int index = 0; index < ROWS; ++index) {
+            rows[index] = __shfl_sync(ALL_LANES, own_row, index);
+            runs[index].request(taps, {at.x, ::max(rows[index], 0), 0, width, height});
+        }
+        return each_pixel<ROWS>([&](int index) {
+            const Run<P, N> run = runs[index].arrived(taps);
+            return each_pixel<N>([&](int x) {
+                return each_channel<P>(
+                    [&](int c) { return rows[index] < 0 ? value[c] : run[x][c]; });
+            });
+        });
+    }
+
     // What a schedule's warm_up calls, with the arguments that `patch` will get.
     template <class Load>
     LUMAT_INLINE void warm_up(int x, int y, const Load& load, Halo halo) const {
         constexpr int LINE = 128 / sizeof(P);
-        const int lines = (halo.left + halo.width + halo.right + LINE - 1) / LINE + 1;
-        for (int index = lane(); index < lines * halo.rows(); index += WARP) {
-            const int across = ::min(index % lines * LINE - halo.left, halo.width + halo.right - 1);
-            load.prefetch(clamp_from_zero(x + across, width - 1),
-                          clamp_from_zero(y - halo.top + index / lines, height - 1));
+        const u32 lines = (halo.left + halo.width + halo.right + LINE - 1) / LINE + 1;
+#pragma unroll 1
+        for (u32 index = lane(); index < lines * halo.rows(); index += WARP) {
+            const int across = int(index % lines) * LINE - halo.left;
+            load.prefetch(
+                clamp_from_zero(x + ::min(across, halo.width + halo.right - 1), width - 1),
+                clamp_from_zero(y - halo.top + int(index / lines), height - 1));
         }
     }
 
-    // Copies the tile at (x, y), where x is a multiple of 16, to the start of warp_memory(). All
-    // lanes call this together. A constant `halo` makes for the best code, but any will do.
+    // Copies the tile at (x, y), where x is a multiple of 16, to the start of warp_memory(). The
+    // tile may lie anywhere, so a schedule can take a large one in parts. All lanes call this
+    // together. A constant `halo` makes for the best code, but any will do.
     template <class Source>
     LUMAT_INLINE Patch<P> patch(int x, int y, const Source& taps, Halo halo) const {
         const int left = whole_chunks(halo.left);
         const int columns = left + halo.width + whole_chunks(halo.right);
         const int pitch = columns * sizeof(P);
         const Patch<P> patch{warp_memory() + halo.top * pitch + left * sizeof(P), pitch};
-        const Copy<Source> copy{*this, taps, patch, halo, x, y, left, columns / CHUNK};
+        const Copy<Source> copy{*this, taps, patch, halo, x, y, left, columns};
         __syncwarp();
-        copy.inside();
-        if (y < halo.top || y + halo.height + halo.bottom > height) copy.rows_outside();
+        if (!copy.directly(taps)) copy.through_registers();
         __syncwarp();
         if (x < halo.left || x + halo.width + halo.right > width) copy.columns_outside();
         __syncwarp();
@@ -151,75 +205,110 @@ template <class P> struct alignas(8) Bordered {
     }
 
     template <class Source> struct Copy {
+        static constexpr int SIZE = sizeof(P);
         // So many chunks of a lane are in flight at once.
-        static constexpr int BATCH = 128 / (CHUNK * sizeof(P));
+        static constexpr int BATCH = CHUNK * SIZE > 16 ? 2 : 4;
 
         const Bordered& input;
         const Source& taps;
         Patch<P> patch;
         Halo halo;
-        int x, y, left, chunks;
+        int x, y, left, columns;
 
-        // An empty row stands in for what is outside, so nothing is read there.
-        LUMAT_INLINE auto load(int column, int row) const {
-            const bool is_inside = u32(column) < u32(input.width) && u32(row) < u32(input.height);
-            const Place at{is_inside ? column : 0, is_inside ? row : 0, 0,
-                           is_inside ? input.width : 0, input.height};
-            return words_of(taps.template run<CHUNK>(at));
+        template <class Other> LUMAT_INLINE bool directly(const Other&) const { return false; }
+
+#if __CUDA_ARCH__ >= 800 && !defined(LUMAT_PORTABLE)
+        // Aligned rows that no stage changes need no registers, so all are in flight at once.
+        template <class Stages>
+        LUMAT_INLINE bool directly(const Taps<const Interleaved<P>, Stages>& plain) const {
+            using Loaded = LoadedRun<P, CHUNK>;
+            if constexpr (is_same<decltype(plain.stages(Loaded{})), Loaded>) {
+                const Plane plane = plain.load.plane;
+                const int top = y - halo.top;
+                const bool leaves = top < 0 || top + halo.rows() > input.height;
+                if ((u32(u64(plane.data)) | plane.pitch) % 16) return false;
+                if (leaves && input.mode == CONSTANT) return false;
+                const u32 vectors = patch.pitch / 16;
+                const u32 target = __cvta_generic_to_shared(warp_memory());
+                const auto copy = [&](u32 index, int row) {
+                    const u32 byte = (x - left) * SIZE + index % vectors * 16;
+                    if (byte >= input.width * SIZE) return;
+                    asm volatile(
+                        "cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(target + index * 16),
+                        "l"(plane.row(row) + byte)
+                        : "memory");
+                };
+                if (leaves) {
+#pragma unroll 1
+                    for (u32 index = lane(); index < vectors * halo.rows(); index += WARP) {
+                        copy(index, fold(top + index / vectors, input.height, input.mode));
+                    }
+                } else {
+#pragma unroll 2
+                    for (u32 index = lane(); index < vectors * halo.rows(); index += WARP) {
+                        copy(index, top + index / vectors);
+                    }
+                }
+                asm volatile("cp.async.wait_all;" ::: "memory");
+                return true;
+            } else {
+                return false;
+            }
         }
+#endif
 
-        LUMAT_INLINE void inside() const {
-            const u32 count = chunks * halo.rows();
-            for (u32 first = 0; first < count; first += BATCH * WARP) {
-                Words<CHUNK * sizeof(P)> loaded[BATCH];
-                int across[BATCH], down[BATCH];
+        LUMAT_INLINE void through_registers() const {
+            const u32 chunks = columns / CHUNK, count = chunks * halo.rows();
+#pragma unroll 1
+            for (u32 first = lane(); first < count; first += BATCH * WARP) {
+                ArrivingRun<Source, CHUNK> runs[BATCH];
+                int rows[BATCH];
 #pragma unroll
                 for (int step = 0; step < BATCH; ++step) {
-                    if (first + step * WARP >= count) break;
-                    const u32 index = first + step * WARP + lane();
-                    across[step] = index % chunks * CHUNK - left;
-                    down[step] = index / chunks - halo.top;
-                    loaded[step] = load(x + across[step], index < count ? y + down[step] : -1);
+                    const u32 index = first + step * WARP;
+                    const int column = x - left + index % chunks * CHUNK;
+                    rows[step] = fold(y - halo.top + index / chunks, input.height, input.mode);
+                    // An empty row stands in for what is outside, so nothing is read there.
+                    const bool reads = u32(column) < u32(input.width) && index < count;
+                    runs[step].request(taps, {reads ? column : 0, ::max(rows[step], 0), 0,
+                                              reads ? input.width : 0, input.height});
                 }
 #pragma unroll
                 for (int step = 0; step < BATCH; ++step) {
-                    if (first + step * WARP >= count) break;
-                    if (first + step * WARP + lane() < count) {
-                        patch.put(across[step], down[step], loaded[step]);
+                    const u32 index = first + step * WARP;
+                    if (index >= count) break;
+                    // Rows adjoin, so the chunks may be counted along the first.
+                    const int across = index * CHUNK - left;
+                    if (rows[step] < 0) {
+                        const auto filled = each_pixel<CHUNK>([&](int) { return input.value; });
+                        patch.put(across, -halo.top, words_of(filled));
+                    } else {
+                        patch.put(across, -halo.top, words_of(runs[step].arrived(taps)));
                     }
                 }
             }
         }
 
-        // Number `index` of the places that lie `before` a start or from `end` on.
-        static LUMAT_INLINE int outside(int index, int before, int start, int end) {
-            return index < before ? index - before - start : end + index - before;
-        }
-
-        LUMAT_INLINE void rows_outside() const {
-            const int above = ::max(halo.top - y, 0), end = input.height - y;
-            const int below = ::max(::min(halo.height - end, 0) + halo.bottom, 0);
-            // The lanes that wrote these chunks before are others.
-            __syncwarp();
-#pragma unroll 1
-            for (u32 index = lane(); index < chunks * (above + below); index += WARP) {
-                const int across = index % chunks * CHUNK - left;
-                const int down = outside(index / chunks, above, y, end);
-                const int row = fold(y + down, input.height, input.mode);
-                const auto filled = each_pixel<CHUNK>([&](int) { return input.value; });
-                patch.put(across, down, row < 0 ? words_of(filled) : load(x + across, row));
-            }
-        }
-
+        // Most borders repeat pixels that the patch has already.
         LUMAT_INLINE void columns_outside() const {
-            const int before = ::max(halo.left - x, 0), end = input.width - x;
-            const u32 columns = before + ::max(::min(halo.width - end, 0) + halo.right, 0);
-#pragma unroll 2
-            for (u32 index = lane(); index < columns * halo.rows(); index += WARP) {
-                const int across = outside(index / halo.rows(), before, x, end);
-                const int down = index % halo.rows() - halo.top;
-                reinterpret_cast<P*>(patch.row(down))[across] =
-                    input.pixel(taps, x + across, y + down);
+            const int end = input.width - x;
+            const int first = -halo.left, last = clamp_from_zero(end, halo.width) + halo.right;
+            const int before = clamp_from_zero(-x - first, last - first);
+            const int after = clamp_from_zero(last - end, last - first);
+            const u32 count = (before + after) * halo.rows();
+#pragma unroll 1
+            for (u32 index = lane(); index < count; index += WARP) {
+                const int number = index / halo.rows(), down = index % halo.rows() - halo.top;
+                const int across = number < before ? first + number : last - 1 + before - number;
+                const int column = fold(x + across, input.width, input.mode);
+                P* const row = reinterpret_cast<P*>(patch.row(down));
+                if (column >= 0 && u32(column - x + left) < columns) {
+                    row[across] = row[column - x];
+                } else {
+                    const int source = fold(y + down, input.height, input.mode);
+                    row[across] =
+                        (column | source) < 0 ? input.value : P(taps.pixel(column, source));
+                }
             }
         }
     };
