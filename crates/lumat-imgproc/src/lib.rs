@@ -21,6 +21,7 @@ mod gamma;
 mod gemm;
 mod histogram;
 mod invert;
+mod linear;
 mod lut;
 mod match_template;
 mod math;
@@ -57,6 +58,7 @@ lumat_core::families! {
     gemm,
     histogram,
     invert,
+    linear,
     lut,
     match_template,
     math,
