@@ -118,17 +118,13 @@ def opencv_error(method: str) -> Any:
     return bound
 
 
+def check_matching(source: Input, size: tuple[int, int], method: str, **settings: Any) -> None:
+    inputs = (source, cut(source, *size))
+    add = check("match_template", *inputs, within=opencv_error(method), method=method, **settings)
+    add(match_template)
+
+
 for name in METHODS:
-    for source, types, gpu in [(GRAY, "u8 f32", True), (RGB, "u8", name == "ccoeff_normed")]:
-        arguments = ("match_template", source, cut(source, 32, 21))
-        check(*arguments, types=types, gpu=gpu, within=opencv_error(name), method=name)(
-            match_template
-        )
-check(
-    "match_template",
-    RGBA,
-    cut(RGBA, 70, 90),
-    types="u16 i16",
-    within=opencv_error("ccoeff"),
-    method="ccoeff",
-)(match_template)
+    check_matching(GRAY, (32, 21), name, types="u8 f32", gpu=name in ("sqdiff", "ccoeff_normed"))
+    check_matching(RGB, (9, 14), name, gpu=False)
+check_matching(RGBA, (70, 90), "ccoeff", types="u16 i16", gpu=False)

@@ -29,7 +29,7 @@ fn direct_sums_and_spectra_give_the_definition() {
     use SampleType::{F32, F64, I16, U8};
     let random = &mut Random::new(1);
     for (size, window, channels, sample, tap) in [
-        ((801, 40), (3, 2), 1, F32, F32),
+        ((2101, 20), (3, 2), 1, F32, F32),
         ((300, 37), (5, 9), 3, U8, F32),
         ((150, 45), (7, 11), 1, U8, U8),
         ((190, 100), (21, 19), 1, F32, F32),

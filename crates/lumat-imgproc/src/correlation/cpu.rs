@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use bytemuck::{cast_slice, cast_slice_mut};
-use lumat_core::cpu::{self, for_each_strip, for_each_strip_of};
+use lumat_core::cpu::{self, Scratch, for_each_strip, for_each_strip_of};
 use lumat_core::{
     Device, Image, ImageView, ImageViewMut, Rect, Result, RowsMut, Sample, Size, with_sample_type,
     with_simd,
@@ -19,9 +19,9 @@ use crate::dft::lines::{Columns, Float, Line};
 /// Spectra cost, for each sample of the image, about as much as taps of this many bytes.
 const BREAK_EVEN_BYTES: usize = 512;
 /// The samples that direct sums are made from at a time, plus the kernel's span.
-const DIRECT_TILE: Size = Size::new(768, 32);
-/// The sums that stay in registers while the taps go by.
-const LANES: usize = 32;
+const DIRECT_TILE: Size = Size::new(2048, 16);
+/// The sums of f32 that stay in registers while the taps go by. Half as many of f64 do.
+const LANES: usize = 64;
 /// Shorter transforms spend their time on overheads.
 const MIN_TILE_SIDE: usize = 64;
 /// With powers of two, these make the lengths that are fastest on the CPU.
@@ -141,25 +141,32 @@ impl<F: Float> Job<'_, F> {
         let (taps, span) = (self.taps()?, self.correlation.span());
         let Correlation { step, dilation, kernel, .. } = *self.correlation;
         let cost = self.tiles[0].size().area() * (taps.len() * step + NUMBER_COST);
+        let length = (self.tiles[0].width * step).next_multiple_of(LANES);
+        // Rows start on a cache line, where the loads for a row's first tap do not straddle two.
+        let pitch = (length + span.width - 1).next_multiple_of(LANES / 4);
+        let offset = |index| index / kernel.width() * pitch + index % kernel.width() * dilation;
+        let taps: Vec<_> = (0..).map(offset).zip(taps).collect();
         for_each_strip(self.tiles.len(), cost, &|range| {
-            let (mut patch, mut row, mut sums) = (Vec::new(), Vec::new(), Vec::new());
+            let [mut patch, mut sums]: [Scratch; 2] = Default::default();
             for &rect in &self.tiles[range] {
-                row.resize((rect.width * step).next_multiple_of(LANES), F::of(0.0));
-                let pitch = row.len() + span.width - 1;
-                patch.resize(pitch * (rect.height + span.height - 1), F::of(0.0));
+                let patch = patch.values::<F>(pitch * (rect.height + span.height - 1));
                 for (y, samples) in (rect.y..).zip(patch.chunks_exact_mut(pitch)) {
                     (self.read)(rect.x * step, y, samples);
                 }
-                sums.clear();
+                let sums = sums.values::<F>(rect.size().area() + length);
                 for y in 0..rect.height {
-                    let (patch, shape) = (&patch[y * pitch..], [pitch, kernel.width(), dilation]);
-                    with_simd!(_ => sum_products(patch, &taps, shape, &mut row));
-                    match step {
-                        1 => sums.extend_from_slice(&row[..rect.width]),
-                        _ => sums.extend(row.iter().step_by(step).take(rect.width)),
+                    // A row's surplus is overwritten by the next.
+                    let needed = (rect.width * step).next_multiple_of(LANES);
+                    let (patch, row) = (&patch[y * pitch..], &mut sums[y * rect.width..][..needed]);
+                    match size_of::<F>() {
+                        4 => with_simd!(_ => sum_products::<F, LANES>(patch, &taps, row)),
+                        _ => with_simd!(_ => sum_products::<F, { LANES / 2 }>(patch, &taps, row)),
+                    }
+                    if step > 1 {
+                        (1..rect.width).for_each(|x| row[x] = row[x * step]);
                     }
                 }
-                (self.store)(rect, &mut sums);
+                (self.store)(rect, &mut sums[..rect.size().area()]);
             }
         });
         Ok(())
@@ -239,18 +246,15 @@ impl<F: Float> Job<'_, F> {
     }
 }
 
+/// Each tap comes with how far into `patch` its first sample lies.
 #[inline(always)]
-fn sum_products<F: Float>(patch: &[F], taps: &[F], shape: [usize; 3], sums: &mut [F]) {
-    let [pitch, width, dilation] = shape;
+fn sum_products<F: Float, const LANES: usize>(patch: &[F], taps: &[(usize, F)], sums: &mut [F]) {
     for (index, sums) in sums.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
-        let mut totals = [F::of(0.0); LANES];
-        for (y, taps) in taps.chunks(width).enumerate() {
-            let row = &patch[y * pitch + index * LANES..];
-            for (x, &tap) in taps.iter().enumerate() {
-                let samples = &row[x * dilation..x * dilation + LANES];
-                for lane in 0..LANES {
-                    totals[lane] = totals[lane] + samples[lane] * tap;
-                }
+        let (patch, mut totals) = (&patch[index * LANES..], [F::of(0.0); LANES]);
+        for &(offset, tap) in taps {
+            let samples = &patch[offset..offset + LANES];
+            for lane in 0..LANES {
+                totals[lane] = totals[lane] + samples[lane] * tap;
             }
         }
         *sums = totals;

@@ -61,6 +61,7 @@ fn every_type_and_transpose_gives_the_definition() {
             }
             check([301, 170, 90], format, 5, device);
             check([41, 1001, 130], format, 2, device);
+            check(if channels == 1 { [600_000, 1, 1] } else { [1, 600_000, 1] }, format, 4, device);
         });
     };
     std::thread::scope(|scope| {

@@ -23,7 +23,7 @@ const WARP: usize = 32;
 const FIGURES: usize = 6;
 /// The fewest windows that a warp slides along, and that a thread slides down. Each starts by adding
 /// up a whole side of the template, so runs grow with that.
-const MIN_RUN: Size = Size::new(256, 8);
+const MIN_RUN: Size = Size::new(256, 16);
 /// So many squares of bytes fit in an i32.
 const MAX_BYTE_SQUARES: usize = (i32::MAX / (255 * 255)) as usize;
 
