@@ -20,6 +20,7 @@ mod module;
 pub mod npp;
 pub mod nvrtc;
 mod ordering;
+mod pages;
 mod pinned;
 mod pool;
 mod release;
@@ -36,6 +37,7 @@ pub use gpu::{CurrentContext, Gpu, Properties};
 pub use library::prefer_library_folders;
 pub use module::{Function, LaunchShape, Module};
 pub use ordering::{Access, Submission};
+pub use pages::prefer_huge_pages;
 pub use pool::{Pool, PoolStatistics};
 pub use stream::Stream;
 

@@ -3,7 +3,7 @@
 use std::alloc::{self, Layout};
 use std::sync::Mutex;
 
-use lumat_cuda::{PerProcess, lock};
+use lumat_cuda::{PerProcess, lock, prefer_huge_pages};
 
 use crate::{Error, ErrorKind, Result};
 
@@ -36,7 +36,9 @@ impl HostBlock {
         match start {
             Ok(start) if !start.is_null() => {
                 // SAFETY: the global allocator gave `length` zeroed bytes, with the layout of a vector.
-                Ok(Self(unsafe { Vec::from_raw_parts(start, length, length) }))
+                let mut block = unsafe { Vec::from_raw_parts(start, length, length) };
+                prefer_huge_pages(&mut block);
+                Ok(Self(block))
             }
             _ => Err(Error::new(
                 ErrorKind::OutOfMemory,
