@@ -139,7 +139,8 @@ template <class In, class Out, int N> struct PerPixel : Schedule {
     }
 };
 
-// Stores. As for store_run, all lanes call one together, with runs that adjoin.
+// Stores. As for store_run, all lanes call one together, with runs that adjoin. Runs of one
+// pixel need only adjoin in pairs.
 
 template <class P> struct StoreInterleaved {
     Plane plane;

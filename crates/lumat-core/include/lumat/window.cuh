@@ -12,15 +12,46 @@ namespace lumat {
 // In the order of the host's `Border`.
 enum BorderMode : int { CONSTANT, REPLICATE, REFLECT, REFLECT_101, WRAP };
 
+// An axis under a border that repeats it: mirrored or wrapped.
+struct Cycle {
+    int length, mode;
+
+    LUMAT_INLINE u32 period() const {
+        return mode == WRAP ? length : ::max(2u * (length - (mode == REFLECT_101)), 1u);
+    }
+    LUMAT_INLINE u32 phase(int index) const {
+        const u32 remainder = u32(index < 0 ? ~index : index) % period();
+        return index < 0 ? period() - 1 - remainder : remainder;
+    }
+    LUMAT_INLINE int place(u32 phase) const {
+        return phase < length ? phase : period() - phase - (mode == REFLECT);
+    }
+};
+
 // The place within `length` that stands for `index`, or -1 for a constant border's value.
 LUMAT_INLINE int fold(int index, int length, int mode) {
     if (u32(index) < u32(length)) return index;
     if (mode == CONSTANT) return -1;
     if (mode == REPLICATE) return index < 0 ? 0 : length - 1;
-    const u32 period = mode == WRAP ? length : ::max(2u * (length - (mode == REFLECT_101)), 1u);
-    const u32 remainder = u32(index < 0 ? ~index : index) % period;
-    const u32 place = index < 0 ? period - 1 - remainder : remainder;
-    return place < length ? place : period - place - (mode == REFLECT);
+    const Cycle cycle{length, mode};
+    return cycle.place(cycle.phase(index));
+}
+
+// N places from `first` on, folded with one division between them.
+template <int N> LUMAT_INLINE Run<int, N> fold_run(int first, int length, int mode) {
+    if (mode == CONSTANT || mode == REPLICATE) {
+        return each_pixel<N>([&](int index) {
+            const int nearest = clamp_from_zero(first + index, length - 1);
+            return mode == CONSTANT && nearest != first + index ? -1 : nearest;
+        });
+    }
+    const Cycle cycle{length, mode};
+    u32 phase = u32(first) < u32(length) ? first : cycle.phase(first);
+    return each_pixel<N>([&](int) {
+        const int place = cycle.place(phase);
+        phase = phase + 1 == cycle.period() ? 0 : phase + 1;
+        return place;
+    });
 }
 
 // The calling warp's share of the memory that the host asked for with `Code::shared_bytes`.
@@ -164,6 +195,16 @@ template <class P> struct alignas(8) Bordered {
                 return each_channel<P>(
                     [&](int c) { return rows[index] < 0 ? value[c] : run[x][c]; });
             });
+        });
+    }
+
+    // The pixels at places that have been folded. No branch keeps their loads from overlapping.
+    template <int N, class Source>
+    LUMAT_INLINE Run<P, N> run(const Source& taps, const Run<int, N>& columns, int row) const {
+        return each_pixel<N>([&](int index) {
+            const P inside = taps.pixel(::max(columns[index], 0), ::max(row, 0));
+            const bool is_outside = (columns[index] | row) < 0;
+            return each_channel<P>([&](int c) { return is_outside ? value[c] : inside[c]; });
         });
     }
 

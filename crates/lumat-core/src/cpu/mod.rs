@@ -11,7 +11,7 @@ mod strips;
 pub use channels::{BLOCK, keep_alpha, load3, load4, map_blocks, store3, store4};
 pub use fearless_simd;
 pub use pool::threads;
-pub use prefetch::prefetch_after;
+pub use prefetch::{prefetch, prefetch_after};
 pub use ring::RowRing;
 pub use scratch::{Scratch, repeat};
 pub use simd::{level, level_name, map, vectorized, zip};

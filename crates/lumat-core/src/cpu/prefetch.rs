@@ -4,15 +4,21 @@
 /// processor does not look far enough ahead by itself.
 #[inline(always)]
 pub fn prefetch_after(bytes: &[u8]) {
-    #[cfg(target_arch = "x86_64")]
+    const DISTANCE: usize = 2048;
     for line in 0..bytes.len().div_ceil(64) {
+        prefetch(bytes.as_ptr().wrapping_add(DISTANCE + 64 * line));
+    }
+}
+
+/// Asks for the cache line at `address`, which may be anywhere.
+#[inline(always)]
+pub fn prefetch(address: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        const DISTANCE: usize = 2048;
         // SAFETY: every x86-64 CPU has SSE, and a prefetch cannot fault.
-        unsafe {
-            _mm_prefetch::<_MM_HINT_T0>(bytes.as_ptr().wrapping_add(DISTANCE + 64 * line).cast())
-        };
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) };
     }
     #[cfg(not(target_arch = "x86_64"))]
-    let _ = bytes;
+    let _ = address;
 }

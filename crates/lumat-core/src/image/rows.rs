@@ -49,6 +49,18 @@ impl<T> Rows<'_, T> {
     pub(crate) unsafe fn new(layout: &Layout) -> Self {
         Self(Span::of(layout), PhantomData)
     }
+
+    /// The start of the first row, from which the others may be reached too.
+    #[doc(hidden)]
+    pub fn as_ptr(&self) -> *const T {
+        ptr::with_exposed_provenance(self.0.address)
+    }
+
+    /// The bytes from one row to the next.
+    #[doc(hidden)]
+    pub fn pitch(&self) -> usize {
+        self.0.pitch
+    }
 }
 
 impl<T> RowsMut<'_, T> {

@@ -76,6 +76,20 @@ macro_rules! with_sample_type {
     }};
 }
 
+/// Evaluates `$body` with the constant `$SIZE` standing for the bytes of a pixel.
+#[macro_export]
+macro_rules! with_pixel_bytes {
+    ($bytes:expr, $SIZE:ident => $body:expr) => {
+        $crate::with_pixel_bytes!(@match $bytes, $SIZE, $body, 1 2 3 4 6 8 12 16 24 32)
+    };
+    (@match $bytes:expr, $SIZE:ident, $body:expr, $($size:literal)*) => {
+        match $bytes {
+            $($size => { const $SIZE: usize = $size; $body })*
+            _ => unreachable!("every size of pixel is listed"),
+        }
+    };
+}
+
 mod sealed {
     pub trait Sealed: bytemuck::Pod + Default + PartialOrd + Send + Sync + std::fmt::Debug {}
 }

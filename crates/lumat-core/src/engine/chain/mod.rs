@@ -7,8 +7,8 @@ use super::pass::{Link, Sampling};
 use super::stages::Convert;
 use super::{Held, Input, Sampler, Stage};
 use crate::{
-    Color, Device, Image, ImageView, ImageViewMut, PerChannel, PixelFormat, Result, SampleType,
-    Size, ensure, invalid,
+    Color, Device, Image, ImageView, ImageViewMut, PerChannel, PixelFormat, Rect, Result,
+    SampleType, Size, ensure, invalid,
 };
 
 /// Past this a kernel gains little, and takes ever longer to compile.
@@ -30,6 +30,8 @@ enum Source<'a> {
 /// step by itself; what cannot fuse goes through a pooled image.
 pub struct Chain<'a> {
     source: Source<'a>,
+    /// The part of the source that is read, if not all.
+    region: Option<Rect>,
     links: Vec<Link<'a>>,
     sampling: Option<Sampling<'a>>,
     /// See [`transform`](Self::transform). With one there are no links and no sampler.
@@ -42,7 +44,8 @@ pub struct Chain<'a> {
 
 impl<'a> Chain<'a> {
     fn of(source: Source<'a>, size: Size, format: PixelFormat) -> Self {
-        Self { source, links: Vec::new(), sampling: None, job: None, size, format, packs: false }
+        let (region, links) = (None, Vec::new());
+        Self { source, region, links, sampling: None, job: None, size, format, packs: false }
     }
 
     /// A chain that copies `image`.
@@ -92,11 +95,33 @@ impl<'a> Chain<'a> {
     }
 
     fn first_image(&self) -> ImageView<'_> {
-        match &self.source {
+        let whole = match &self.source {
             Source::View(view) | Source::Constant(_, view) => *view,
             Source::Owned(image) => image.view(),
             Source::Batch(views) => views[0],
+        };
+        self.region.map_or(whole, |rect| whole.crop(rect).expect("`crop` checked the region"))
+    }
+
+    /// Keeps `rect` of the result so far. Earlier stages then run on that part alone.
+    pub fn crop(&mut self, rect: Rect) -> Result<()> {
+        crate::Layout::unplaced(self.size, self.format, self.device())?.cropped(rect)?;
+        let is_per_pixel = self.sampling.is_none() && self.job.is_none() && !self.packs;
+        // Video that has been unpacked may be cropped through its chroma pairs, but not its source.
+        if !is_per_pixel || self.needs_places() || self.first_image().crop(rect).is_err() {
+            self.flush()?;
         }
+        let Rect { x, y, .. } = self.region.unwrap_or_default();
+        self.region = Some(Rect { x: x + rect.x, y: y + rect.y, ..rect });
+        self.size = rect.size();
+        Ok(())
+    }
+
+    /// Whether a stage uses its pixel's place, or reads an operand there.
+    fn needs_places(&self) -> bool {
+        self.links.iter().any(|link| {
+            link.stage.reads_place() || link.operands.iter().any(|it| it.pixels.image().is_some())
+        })
     }
 
     /// Adds a stage that gives pixels of format `output`. Its input is not subsampled.
@@ -189,6 +214,9 @@ impl<'a> Chain<'a> {
         let (from, to) = (self.format.color(), format.color());
         if (from.is_subsampled() || to.is_subsampled()) && !(self.packs && from == to) {
             // The load finds chroma by its image's tag, so that is the one to change.
+            if self.region.is_some() {
+                self.flush()?;
+            }
             self.view()?;
             match &mut self.source {
                 Source::Owned(image) => image.set_format(format)?,
@@ -254,10 +282,7 @@ impl<'a> Chain<'a> {
             self.view()?;
         }
         // Taps do not know their places, which an operand would have to be read at too.
-        let needs_place = |link: &Link<'_>| {
-            link.stage.reads_place() || link.operands.iter().any(|it| it.pixels.image().is_some())
-        };
-        if self.sampling.is_some() || self.links.iter().any(needs_place) {
+        if self.sampling.is_some() || self.needs_places() {
             self.flush()?;
         }
         let stages_before = self.links.len();

@@ -39,7 +39,7 @@ impl<'a> Chain<'a> {
     /// Runs the chain into a new image.
     pub fn finish(self) -> Result<Image> {
         match (self.is_source(), self) {
-            (true, Self { source: Source::Owned(image), .. }) => Ok(image),
+            (true, Self { source: Source::Owned(image), region: None, .. }) => Ok(image),
             (_, chain) => chain.run_into_new(),
         }
     }
@@ -67,7 +67,7 @@ impl<'a> Chain<'a> {
         // Only a pixel that depends on itself alone can be overwritten at once.
         let in_place =
             matches!(self.source, Source::View(source) if source.address() == view.address());
-        let reads_around = self.sampling.is_some() || self.job.is_some();
+        let reads_around = self.sampling.is_some() || self.job.is_some() || self.region.is_some();
         if in_place && (reads_around || view.color().is_subsampled()) {
             self.flush()?;
         }
