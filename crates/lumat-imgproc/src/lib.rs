@@ -12,11 +12,13 @@ mod connected_components;
 mod convert;
 mod convolve;
 mod correlation;
+mod crop;
 mod dft;
 mod distance_transform;
 mod draw;
 mod elementwise;
 mod expression;
+mod flip;
 mod gamma;
 mod gemm;
 mod histogram;
@@ -27,6 +29,7 @@ mod match_template;
 mod math;
 mod mean_stddev;
 mod multiply_spectra;
+mod pad;
 mod polar;
 mod preprocess;
 mod regions;
@@ -37,6 +40,8 @@ mod shuffle;
 mod split;
 mod threshold;
 mod user_kernel;
+mod warp;
+mod warper;
 
 lumat_core::families! {
     arithmetic,
@@ -53,7 +58,9 @@ lumat_core::families! {
     dft,
     distance_transform,
     draw,
+    crop,
     expression,
+    flip,
     gamma,
     gemm,
     histogram,
@@ -64,6 +71,7 @@ lumat_core::families! {
     math,
     mean_stddev,
     multiply_spectra,
+    pad,
     polar,
     preprocess,
     resize,
@@ -72,4 +80,5 @@ lumat_core::families! {
     split,
     threshold,
     user_kernel,
+    warp,
 }

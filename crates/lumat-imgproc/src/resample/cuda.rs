@@ -7,7 +7,7 @@ use lumat_core::{Result, Size, cuda_source};
 use super::axis::Axis;
 use super::{Arithmetic, Mapping, Resampler};
 
-static SHARED: Source = cuda_source!("resample.cuh");
+pub(crate) static SHARED: Source = cuda_source!("resample.cuh");
 static DIRECT: Source = cuda_source!("resample_direct.cu", includes: [SHARED]);
 static MARCH: Source = cuda_source!("resample_march.cu", includes: [SHARED]);
 

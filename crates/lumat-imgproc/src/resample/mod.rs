@@ -13,6 +13,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use axis::Axis;
+pub(crate) use cuda::SHARED as ARITHMETIC;
 use lumat_core::engine::{Chain, Code, RowSink, RowSource, Sampler};
 use lumat_core::{Device, PixelFormat, Result, SampleType, Size, ensure};
 pub(crate) use mapping::{Filter, Mapping};
@@ -35,7 +36,7 @@ lumat_core::choices! {
 
 /// Tables are built before the result is allocated, so absurd sizes must be refused first.
 const MAX_SIDE: usize = 1 << 21;
-const WEIGHT_BITS: u32 = 14;
+pub(crate) const WEIGHT_BITS: u32 = 14;
 const BETWEEN_BITS: u32 = 6;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
