@@ -1,0 +1,43 @@
+//! What `median` and the morphological filters share. They only compare samples, so they work on
+//! integers of the same order, which gives the same bits on every device.
+
+mod keys;
+mod rows;
+#[cfg(test)]
+pub(crate) mod testing;
+
+pub(crate) use keys::{Key, Keys, LINE, Nan, with_key};
+use lumat_core::engine::{Bordered, Code, Margins};
+use lumat_core::gpu::Source;
+use lumat_core::{PixelFormat, Result, Size, cuda_source};
+pub(crate) use rows::{InputRows, fill_margins};
+
+pub(crate) static SOURCE: Source = cuda_source!("rank.cuh");
+pub(crate) const WARP: usize = 32;
+
+pub(crate) fn tune(name: &str, default: usize) -> usize {
+    static ALL: std::sync::LazyLock<Vec<(String, usize)>> = std::sync::LazyLock::new(|| std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("T_")?.to_owned(), v.parse().ok()?))).collect());
+    ALL.iter().find(|it| it.0 == name).map_or(default, |it| it.1)
+}
+
+/// The pixels of a row that a lane stores at once. They fill whole words.
+pub(crate) fn run_length(format: PixelFormat) -> usize {
+    match format.pixel_bytes() {
+        1 => tune("N", 8),
+        3 => tune("N3", 4),
+        bytes => 1 << (16 / bytes).ilog2(),
+    }
+}
+
+/// Gives the fields and memory of `WordColumns`, for tiles of `rows`.
+pub(crate) fn word_columns(
+    code: &mut Code<'_>,
+    input: &Bordered,
+    margins: Margins,
+    rows: usize,
+) -> Result<Size> {
+    let tile = Size::new(WARP * run_length(input.format()), rows);
+    input.field(code);
+    code.shared_bytes(margins.patch_bytes(tile, input.format()))?;
+    Ok(tile)
+}
