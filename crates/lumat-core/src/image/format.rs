@@ -47,6 +47,14 @@ crate::choices! {
         Nv21 = "nv21",
         /// 4:2:0 video: planes of Y, U and V.
         I420 = "i420",
+        /// A sensor's mosaic, whose first two rows start with red, green and green, blue.
+        BayerRggb = "bayer_rggb",
+        /// A mosaic whose rows start with green, red and blue, green.
+        BayerGrbg = "bayer_grbg",
+        /// A mosaic whose rows start with green, blue and red, green.
+        BayerGbrg = "bayer_gbrg",
+        /// A mosaic whose rows start with blue, green and green, red.
+        BayerBggr = "bayer_bggr",
     }
 }
 
@@ -56,6 +64,7 @@ impl Color {
         match self {
             Self::None => None,
             Self::Gray | Self::Nv12 | Self::Nv21 | Self::I420 => Some(1),
+            _ if self.is_bayer() => Some(1),
             Self::GrayAlpha | Self::Yuyv | Self::Uyvy => Some(2),
             Self::Rgba | Self::Bgra => Some(4),
             _ => Some(3),
@@ -70,6 +79,41 @@ impl Color {
     /// Whether neighbouring pixels share their chroma.
     pub const fn is_subsampled(self) -> bool {
         matches!(self, Self::Yuyv | Self::Uyvy | Self::Nv12 | Self::Nv21 | Self::I420)
+    }
+
+    /// Whether it is a sensor's mosaic, with one colour at each site.
+    pub const fn is_bayer(self) -> bool {
+        self.red_site().is_some()
+    }
+
+    /// The x and y of red in a mosaic's top left 2x2 sites.
+    #[doc(hidden)]
+    pub const fn red_site(self) -> Option<[usize; 2]> {
+        match self {
+            Self::BayerRggb => Some([0, 0]),
+            Self::BayerGrbg => Some([1, 0]),
+            Self::BayerGbrg => Some([0, 1]),
+            Self::BayerBggr => Some([1, 1]),
+            _ => None,
+        }
+    }
+
+    /// The colour of a part that starts at (`x`, `y`), which for a mosaic may be another.
+    pub(crate) fn seen_from(self, x: usize, y: usize) -> Self {
+        const BY_RED_SITE: [[Color; 2]; 2] =
+            [[Color::BayerRggb, Color::BayerGrbg], [Color::BayerGbrg, Color::BayerBggr]];
+        self.red_site().map_or(self, |[left, top]| BY_RED_SITE[(top + y) % 2][(left + x) % 2])
+    }
+
+    /// Refuses a mosaic, whose sites an operation would take for pixels of one colour.
+    #[doc(hidden)]
+    pub fn refuse_bayer(self) -> Result<()> {
+        ensure!(
+            !self.is_bayer(),
+            "{self} is a mosaic; convert it first (`demosaic`), or treat its sites alike with \
+             `tag color=gray`"
+        );
+        Ok(())
     }
 
     /// Whether a [`YuvMatrix`] and a [`YuvRange`] belong to it.

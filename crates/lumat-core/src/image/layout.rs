@@ -226,7 +226,8 @@ impl Layout {
                 && (color.planes() == 1 || keeps_pairs(rect.y, rect.height, height)),
             "the rectangle {rect} splits the chroma pairs of {color}; use even numbers"
         );
-        let mut cropped = Self { size: rect.size(), ..*self };
+        let format = self.format.with_color(color.seen_from(rect.x, rect.y));
+        let mut cropped = Self { size: rect.size(), format, ..*self };
         for (index, plane) in cropped.planes[..color.planes()].iter_mut().enumerate() {
             let step = if index == 0 { 1 } else { 2 };
             let pixel_bytes = self.plane_shape(index).1 * self.sample().bytes();
@@ -241,6 +242,7 @@ impl Layout {
             "reshape a plane of {}, not the whole",
             self.color()
         );
+        self.color().refuse_bayer()?;
         let format = if channels == self.channels() {
             self.format
         } else {

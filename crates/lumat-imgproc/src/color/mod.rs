@@ -49,7 +49,8 @@ chain_operation! {
     ///
     /// The image knows its own colour, so only the target is named; `tag` corrects a wrong one. Any
     /// colour goes to any other, through RGB where there is no direct way. Alpha is dropped, kept,
-    /// or added as opaque. Float RGB runs from 0 to 1.
+    /// or added as opaque. Float RGB runs from 0 to 1. A Bayer mosaic is interpolated bilinearly, as
+    /// by `demosaic`; nothing converts to one.
     ///
     /// | Colour | Types | Ranges | Against OpenCV 5, for every u8 triple |
     /// |---|---|---|---|
@@ -113,7 +114,8 @@ chain_operation! {
     /// Files and arrays arrive as gray, RGB or RGBA. In a pipeline, `tag color=bgr` corrects that at
     /// no cost, and `tag matrix=bt709` corrects a video's encoding. Two channels of u8 at an even
     /// width can be tagged `yuyv` or `uyvy`. One channel whose last third of rows is chroma, as in
-    /// OpenCV, can be tagged `nv12`, `nv21` or `i420`. Called by itself it copies the image.
+    /// OpenCV, can be tagged `nv12`, `nv21` or `i420`, and any one channel as a mosaic, such as
+    /// `bayer_rggb`. Called by itself it copies the image.
     pub fn tag(image), tag_into;
     samples ["rgb u8: color=bgr", "nv12 u8: color=nv21 matrix=bt709 range=full"];
     pub struct Tag {

@@ -7,6 +7,7 @@ use super::matrices::Matrix;
 use super::mix::mix;
 use super::reorder::{pick, reorder, without_alpha};
 use super::{cie, hue};
+use crate::demosaic::{DemosaicMethod, interpolate};
 
 /// Brings the chain to `target`, which has its sample type. `luma` has the weights of gray.
 pub(super) fn convert(chain: &mut Chain<'_>, target: PixelFormat, luma: YuvMatrix) -> Result<()> {
@@ -15,6 +16,14 @@ pub(super) fn convert(chain: &mut Chain<'_>, target: PixelFormat, luma: YuvMatri
     }
     if chain.format().color() == Color::None && chain.format().channels() == 1 {
         chain.retag(chain.format().with_color(Color::Gray))?;
+    }
+    ensure!(
+        !target.color().is_bayer(),
+        "nothing converts to a mosaic; if the image is one, say so with `tag color={}`",
+        target.color()
+    );
+    if chain.format().color().is_bayer() {
+        interpolate(chain, DemosaicMethod::Bilinear, target.color())?;
     }
     check(chain.format(), target)?;
     chain.unpack()?;

@@ -10,12 +10,13 @@ use lumat_core::operation::{
     ChainOperation, Declaration, Operation, Options, Port, PortKind, Step, Value, parse_options,
 };
 use lumat_core::{
-    Color, Image, ImageView, Operand, PerChannel, PixelFormat, Rect, Result, SampleType, Scalars,
+    Color, Image, Image, ImageView, Operand, PerChannel, PixelFormat, Rect, Result, SampleType, Scalars,
     Size, Tensor, ensure,
 };
 use normalize::Normalize;
 pub use placement::Placement;
 
+use crate::demosaic::{Demosaic, demosaic};
 use crate::resample;
 use crate::{ConvertColor, Interpolation};
 
@@ -104,7 +105,8 @@ macro_rules! description {
  Each is converted to `color`, resized into a frame of `size` as by `resize`, normalised as
  (v * `scale` - `mean`) / `std`, and stored as planes of an (N, C, H, W) tensor. Inputs may differ in
  size, but have one format and device. It also gives the scale and the whole-pixel padding used for
- each: in a pipeline, the numbers scale x, scale y, left and top.
+ each: in a pipeline, the numbers scale x, scale y, left and top. A Bayer input is demosaiced first,
+ by a kernel of its own.
 "
     };
 }
@@ -129,7 +131,8 @@ pub fn preprocess_into<'a>(
 }
 
 fn allocating(regions: &[Region<'_>], options: &Preprocess) -> Result<(Tensor, Vec<Placement>)> {
-    let (chain, placements) = chain(regions, options, options.r#type)?;
+    let developed = develop_mosaics(regions)?;
+    let (chain, placements) = chain(regions, &developed, options, options.r#type)?;
     let mut tensor = Tensor::empty_beside(regions[0].image, chain.tensor_shape(), options.r#type)?;
     chain.write_tensor(&mut tensor)?;
     Ok((tensor, placements))
@@ -140,13 +143,31 @@ fn into(
     target: &mut Tensor,
     options: &Preprocess,
 ) -> Result<Vec<Placement>> {
-    let (chain, placements) = chain(regions, options, target.sample())?;
+    let developed = develop_mosaics(regions)?;
+    let (chain, placements) = chain(regions, &developed, options, target.sample())?;
     chain.write_tensor(target)?;
     Ok(placements)
 }
 
+/// For each region of a Bayer image, an RGB image and the region's rectangle in it. A batch has one
+/// sampler, which is the resize.
+fn develop_mosaics(regions: &[Region<'_>]) -> Result<Vec<Option<(Image, Rect)>>> {
+    // With so many pixels around it, a box has the colours that it has in the whole image.
+    const MARGIN: usize = 2;
+    let develop = |region: &Region<'_>| {
+        let (Rect { x, y, width, height }, size) = (region.viewable()?, region.image.size());
+        let (left, top) = (x.min(MARGIN), y.min(MARGIN));
+        let (right, bottom) = (size.width.min(x + width + MARGIN), size.height.min(y + height + MARGIN));
+        let around = Rect::new(x - left, y - top, right - x + left, bottom - y + top);
+        let image = demosaic(region.image.crop(around)?, &Demosaic::default())?;
+        Ok((image, Rect::new(left, top, width, height)))
+    };
+    regions.iter().map(|it| it.image.color().is_bayer().then(|| develop(it)).transpose()).collect()
+}
+
 fn chain<'a>(
     regions: &[Region<'a>],
+    developed: &'a [Option<(Image, Rect)>],
     options: &Preprocess,
     sample: SampleType,
 ) -> Result<(Chain<'a>, Vec<Placement>)> {
@@ -157,9 +178,12 @@ fn chain<'a>(
         "crop_fraction is from 0.01 to 1, not {crop_fraction}"
     );
     let (mut views, mut items, mut placements) = (Vec::new(), Vec::new(), Vec::new());
-    for region in regions {
+    for (region, developed) in regions.iter().zip(developed) {
         let (viewed, placement) = (region.viewable()?, Placement::new(region.rect, options));
-        views.push(region.image.crop(viewed)?);
+        views.push(match developed {
+            Some((image, rect)) => image.crop(*rect)?,
+            None => region.image.crop(viewed)?,
+        });
         items.push(placement.mappings(viewed, options));
         placements.push(placement);
     }

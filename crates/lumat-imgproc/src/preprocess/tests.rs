@@ -168,3 +168,18 @@ fn bad_calls_name_their_cause() {
     let message = preprocess_into([&rgb], &mut small, &default()).unwrap_err().to_string();
     assert!(message.contains("(1, 3, 640, 640)"), "{message}");
 }
+
+#[test]
+fn boxes_of_a_mosaic_are_those_of_its_colours() {
+    let mosaic = noise((31, 20), PixelFormat::new(Color::BayerGrbg, SampleType::U8), 9);
+    let boxes = [Rect::new(0, 0, 1, 20), Rect::new(5, 2, 11, 9), Rect::new(20, 13, 11, 7)];
+    for device in devices() {
+        let mosaic = mosaic.to(device).unwrap();
+        let [found, expected] = [&mosaic, &demosaic(&mosaic, &Demosaic::default()).unwrap()].map(|image| {
+            let regions = boxes.map(|rect| Region::new(image, rect));
+            let options = Preprocess::default().size((8, 8));
+            preprocess(regions, &options).unwrap().0.to_vec::<f32>().unwrap()
+        });
+        assert_eq!(found, expected);
+    }
+}

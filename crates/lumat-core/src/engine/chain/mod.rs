@@ -319,11 +319,12 @@ impl<'a> Chain<'a> {
     }
 }
 
+/// Refuses the formats in which a pixel does not hold its whole colour.
 fn refuse_subsampled(format: PixelFormat) -> Result<()> {
     ensure!(
         !format.color().is_subsampled(),
         "{} is subsampled; convert it first (`color to=rgb`), or take one of its planes",
         format.color()
     );
-    Ok(())
+    format.color().refuse_bayer()
 }

@@ -52,7 +52,7 @@ fn every_pair_of_formats_converts_or_says_why_not() {
     for &sample in SampleType::ALL {
         for &from in Color::ALL.iter().filter(|from| sample == U8 || !from.is_subsampled()) {
             let image = noise((35, 3), PixelFormat::new(from, sample), 11);
-            for &target in &Color::ALL[1..] {
+            for &target in Color::ALL[1..].iter().filter(|target| !target.is_bayer()) {
                 match color(&image, &to(target)) {
                     Ok(result) => assert_eq!(result.format(), PixelFormat::new(target, sample)),
                     Err(error) => assert!(
