@@ -1,6 +1,7 @@
 //! Image processing on the GPU and the CPU. This crate is unstable: depend on `lumat`.
 
 mod arithmetic;
+mod bilateral;
 mod bitwise;
 mod blend;
 mod canny;
@@ -13,6 +14,8 @@ mod convert;
 mod convolve;
 mod correlation;
 mod crop;
+mod demosaic;
+mod denoising;
 mod dft;
 mod distance_transform;
 mod draw;
@@ -22,22 +25,29 @@ mod flip;
 mod gamma;
 mod gemm;
 mod histogram;
+mod integral;
 mod invert;
 mod linear;
 mod lut;
 mod match_template;
 mod math;
-mod mean_stddev;
+mod mean_shift;
+mod median;
+mod morphology;
 mod multiply_spectra;
+mod nl_means;
 mod pad;
 mod polar;
 mod preprocess;
+mod rank;
+mod rect_stddev;
 mod regions;
 mod resample;
 mod resize;
 mod running_average;
 mod shuffle;
 mod split;
+mod statistics;
 mod threshold;
 mod user_kernel;
 mod warp;
@@ -45,6 +55,7 @@ mod warper;
 
 lumat_core::families! {
     arithmetic,
+    bilateral,
     bitwise,
     blend,
     canny,
@@ -55,29 +66,36 @@ lumat_core::families! {
     connected_components,
     convert,
     convolve,
+    crop,
+    demosaic,
     dft,
     distance_transform,
     draw,
-    crop,
     expression,
     flip,
     gamma,
     gemm,
     histogram,
+    integral,
     invert,
     linear,
     lut,
     match_template,
     math,
-    mean_stddev,
+    mean_shift,
+    median,
+    morphology,
     multiply_spectra,
+    nl_means,
     pad,
     polar,
     preprocess,
+    rect_stddev,
     resize,
     running_average,
     shuffle,
     split,
+    statistics,
     threshold,
     user_kernel,
     warp,

@@ -1,5 +1,6 @@
 //! A few numbers that an operation found.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use crate::{Image, ImageView, Layout, Rect, Result, SampleType, ensure};
@@ -20,10 +21,10 @@ impl Scalars {
         Ok(Self { layout: *image, image: Arc::new(image) })
     }
 
-    /// The numbers in row `y` of the image, without a copy.
+    /// Some of the numbers in the image's first row, without a copy.
     #[doc(hidden)]
-    pub fn row(&self, y: usize) -> Result<Self> {
-        let layout = self.layout.cropped(Rect::new(0, y, self.layout.width(), 1))?;
+    pub fn part(&self, numbers: Range<usize>) -> Result<Self> {
+        let layout = self.layout.cropped(Rect::new(numbers.start, 0, numbers.len(), 1))?;
         Ok(Self { image: self.image.clone(), layout })
     }
 

@@ -1,5 +1,7 @@
 //! What is kept of one channel's samples. `mean_stddev.cu` has the same formulas.
 
+use crate::statistics::reduction::by_halves;
+
 /// A summary of samples that merges with that of further samples.
 pub(super) trait Totals: Copy + Default + Send + Sync {
     fn merge(&mut self, later: Self);
@@ -9,10 +11,10 @@ pub(super) trait Totals: Copy + Default + Send + Sync {
 
 /// Exact sums of integers.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Sums {
+pub(in crate::statistics) struct Sums {
     pub(super) count: u64,
     pub(super) sum: i64,
-    pub(super) squares: u128,
+    pub(in crate::statistics) squares: u128,
 }
 
 impl Totals for Sums {
@@ -30,10 +32,8 @@ impl Totals for Sums {
         let pivot = mean.round_ties_even() as i128;
         let rest = i128::from(self.sum) - pivot * i128::from(self.count);
         let moved = self.squares as i128 - pivot * (i128::from(self.sum) + rest);
-        // By halves, as the GPU converts it.
-        let moved = (moved >> 64) as u64 as f64 * (1u128 << 64) as f64 + moved as u64 as f64;
         let offset = rest as f64 / count;
-        [mean, (moved / count - offset * offset).sqrt()]
+        [mean, (by_halves(moved) / count - offset * offset).sqrt()]
     }
 }
 

@@ -1,9 +1,13 @@
-use lumat_core::testing::{
-    Random, Window, check_samples, compile_samples, devices, gpu, image_of, noise, values,
+use lumat_core::testing::{Random, Window, devices, gpu, image_of, noise, values};
+use lumat_core::{
+    Color, Device, Image, ImageView, PixelFormat, Rect, SampleType, Size, Stream, fill,
 };
-use lumat_core::{Device, Rect, Stream, fill};
 
 use super::*;
+
+fn measure(image: ImageView<'_>, mask: Option<ImageView<'_>>) -> Result<(Scalars, Scalars)> {
+    MeanStddev::default().measure(Measured::new(image, mask)?)
+}
 
 fn measured(image: ImageView<'_>, mask: Option<ImageView<'_>>) -> [Vec<f64>; 2] {
     let (mean, stddev) = measure(image, mask).unwrap();
@@ -20,12 +24,6 @@ fn reference(samples: &[f64]) -> [f64; 2] {
     let count = samples.len().max(1) as f64;
     let mean = samples.iter().sum::<f64>() / count;
     [mean, (samples.iter().map(|sample| (sample - mean).powi(2)).sum::<f64>() / count).sqrt()]
-}
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
 }
 
 #[test]

@@ -12,10 +12,16 @@ use lumat_core::{Sample, with_simd};
 
 use super::totals::{Moments, Sums, Totals};
 
-/// The most pixels of a piece. A 16-bit lane gains at most 2 × 255 from a block, so it holds them.
-pub(super) const PIECE: usize = 128 * BLOCK;
+pub(in crate::statistics) fn add_bytes(samples: &[u8], mask: Option<&[u8]>, totals: &mut [Sums]) {
+    /// A 16-bit lane gains at most 2 × 255 from a block, so it holds so many pixels.
+    const PIXELS: usize = 128 * BLOCK;
+    let mut masks = mask.iter().flat_map(|mask| mask.chunks(PIXELS));
+    for samples in samples.chunks(PIXELS * totals.len()) {
+        add_few_bytes(samples, masks.next(), totals);
+    }
+}
 
-pub(super) fn add_bytes(samples: &[u8], mask: Option<&[u8]>, totals: &mut [Sums]) {
+fn add_few_bytes(samples: &[u8], mask: Option<&[u8]>, totals: &mut [Sums]) {
     with_simd!(simd => match totals.len() {
         1 => add_blocks(simd, samples, mask, totals, #[inline(always)] |block| {
             [u8x32::load_array(simd, *block)]
@@ -79,7 +85,7 @@ fn add_blocks<S: Simd, const BYTES: usize, const CHANNELS: usize>(
 }
 
 /// For integers of at most 16 bits, whose squares fit in 32.
-pub(super) fn add_shorts<T: Sample + Into<i32>>(samples: &[T], totals: &mut [Sums]) {
+pub(in crate::statistics) fn add_shorts<T: Sample + Into<i32>>(samples: &[T], totals: &mut [Sums]) {
     let (chunks, tail) = samples.as_chunks::<48>();
     let lanes = with_simd!(simd => sum_shorts(simd, chunks));
     let channels = totals.len();
