@@ -10,6 +10,7 @@ pub mod gpu;
 mod image;
 mod interop;
 pub mod kernel;
+pub mod lists;
 pub mod npp;
 pub mod operation;
 mod runtime;

@@ -52,6 +52,7 @@ pub fn headers() -> &'static [Source] {
         "lumat/pixel.cuh",
         "lumat/image.cuh",
         "lumat/reduce.cuh",
+        "lumat/lists.cuh",
         "lumat/rows.cuh",
         "lumat/engine.cuh",
         "lumat/subsampled.cuh",
