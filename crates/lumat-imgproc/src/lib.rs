@@ -12,6 +12,7 @@ mod composite;
 mod connected_components;
 mod convert;
 mod convolve;
+mod corners;
 mod correlation;
 mod crop;
 mod demosaic;
@@ -25,6 +26,7 @@ mod flip;
 mod gamma;
 mod gemm;
 mod histogram;
+mod hough;
 mod integral;
 mod invert;
 mod linear;
@@ -66,6 +68,7 @@ lumat_core::families! {
     connected_components,
     convert,
     convolve,
+    corners,
     crop,
     demosaic,
     dft,
@@ -76,6 +79,7 @@ lumat_core::families! {
     gamma,
     gemm,
     histogram,
+    hough,
     integral,
     invert,
     linear,
