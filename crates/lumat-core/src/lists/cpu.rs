@@ -6,8 +6,8 @@ use std::sync::Mutex;
 use lumat_cuda::lock;
 
 use super::{Spacing, key_parts};
-use crate::{ImageView, Records, Result, Size};
 use crate::cpu::for_each_strip;
+use crate::{ImageView, Records, Result, Size};
 
 /// What `strip` finds in parallel strips of `rows`, in any order. See [`for_each_strip`].
 pub fn gather<T: Send>(

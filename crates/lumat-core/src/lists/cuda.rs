@@ -4,8 +4,8 @@ use super::{MAX_PLACES, Spacing};
 use crate::gpu::{Source, Zeros};
 use crate::kernel::BuiltIn;
 use crate::{
-    Argument, Color, Image, ImageView, Launch, PixelFormat, Records, Result, SampleType, arguments, cuda_source,
-    ensure, fill,
+    Argument, Color, Image, ImageView, Launch, PixelFormat, Records, Result, SampleType, arguments,
+    cuda_source, ensure, fill,
 };
 
 static SORTING: Source = cuda_source!("sort_keys.cu");
@@ -71,7 +71,9 @@ impl Candidates {
         let Self { keys, found, capacity } = self;
         let (launch, limit) = (over_list(*capacity, RUN), limit.clamp(1, MAX_PLACES));
         // SAFETY: the kernel stays within the count.
-        unsafe { SORT_RUNS.launch(&[(RUN as i32).into()], &launch, &arguments![&mut *keys, &*found]) }?;
+        unsafe {
+            SORT_RUNS.launch(&[(RUN as i32).into()], &launch, &arguments![&mut *keys, &*found])
+        }?;
         let mut merged = Image::empty_beside(&*keys, keys.size(), keys.format())?;
         let (launch, mut run) = (over_list(*capacity, 256), RUN);
         while run < *capacity {

@@ -8,8 +8,7 @@
 using namespace lumat;
 
 // A bitonic network over the RUN threads of a block.
-template <int RUN>
-__global__ __launch_bounds__(RUN) void sort_runs(Key* keys, const u32* found) {
+template <int RUN> __global__ __launch_bounds__(RUN) void sort_runs(Key* keys, const u32* found) {
     __shared__ u64 exchange[2][RUN];
     wait_for_earlier_kernels();
     const u32 count = *found, own = threadIdx.x;

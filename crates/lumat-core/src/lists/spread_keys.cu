@@ -1,8 +1,8 @@
 // Keeps each of the sorted keys unless one that was kept lies too near: the serial result exactly.
 //
-// One block takes THREADS keys at a time. Earlier batches have painted discs in a bitmap, so one bit
-// tests a key against them all. Within a batch the warps decide in turn, and later ones test their
-// keys against what each has kept. The speed of one multiprocessor limits it.
+// One block takes THREADS keys at a time. Earlier batches have painted discs in a bitmap, so one
+// bit tests a key against them all. Within a batch the warps decide in turn, and later ones test
+// their keys against what each has kept. The speed of one multiprocessor limits it.
 #include "lumat/lists.cuh"
 
 using namespace lumat;

@@ -80,10 +80,11 @@ fn the_best_keys_come_in_order() {
 #[test]
 fn spreading_gives_the_serial_result() {
     let mut random = Random::new(2);
-    let mut cases: Vec<_> = [(1, 1, 0), (1, 1, 1), (70, 60, 4200), (641, 300, 3000), (1, 600_000, 2100)]
-        .map(|(width, height, count)| (Size::new(width, height), count))
-        .map(|(size, count)| (size, scattered(size, count, &mut random)))
-        .into();
+    let mut cases: Vec<_> =
+        [(1, 1, 0), (1, 1, 1), (70, 60, 4200), (641, 300, 3000), (1, 600_000, 2100)]
+            .map(|(width, height, count)| (Size::new(width, height), count))
+            .map(|(size, count)| (size, scattered(size, count, &mut random)))
+            .into();
     // Each key's fate hangs on the one before it.
     cases.push((Size::new(2500, 1), (0..2500).map(|x| key(7, x)).collect()));
     for (size, keys) in cases {

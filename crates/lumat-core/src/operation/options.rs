@@ -72,12 +72,44 @@ impl OptionInfo {
 pub trait OptionValue: Sized {
     /// What front ends are told about it.
     const KIND: OptionKind;
-    /// What the setter takes: the type itself, or the inside of an `Option`.
-    type Given: Into<Self>;
+    /// What the setter takes: mostly the type itself, or the inside of an `Option`.
+    type Given;
+    /// The value that the setter sets.
+    fn given(value: Self::Given) -> Self;
     /// Reads a value that a user typed.
     fn parse(text: &str) -> Result<Self>;
     /// Text that parses to this value, unless it is unset.
     fn text(&self) -> Option<String>;
+}
+
+/// What the setter of a `u32` takes. Nothing else converts to it, so a plain `3` is taken for a
+/// `u32`, which `impl Into<u32>` would leave open.
+#[derive(Clone, Copy, Debug)]
+pub struct Unsigned(u32);
+
+impl From<u32> for Unsigned {
+    fn from(value: u32) -> Self {
+        Self(value)
+    }
+}
+
+impl OptionValue for u32 {
+    const KIND: OptionKind = OptionKind::Integer;
+    type Given = Unsigned;
+
+    fn given(value: Unsigned) -> Self {
+        value.0
+    }
+
+    fn parse(text: &str) -> Result<Self> {
+        text.trim()
+            .parse()
+            .map_err(|_| invalid!("`{text}` is not a whole number from 0 to 2^32 - 1"))
+    }
+
+    fn text(&self) -> Option<String> {
+        Some(self.to_string())
+    }
 }
 
 macro_rules! option_values {
@@ -85,6 +117,9 @@ macro_rules! option_values {
         impl OptionValue for $type {
             const KIND: OptionKind = OptionKind::$kind;
             type Given = Self;
+            fn given(value: Self) -> Self {
+                value
+            }
             fn parse($text: &str) -> Result<Self> {
                 $parse
             }
@@ -98,7 +133,6 @@ macro_rules! option_values {
 option_values! {
     f64: Number, |text| parse_number(text).ok_or_else(|| invalid!("`{text}` is not a number; write it as 0.25, 2.5e-1 or 1/4"));
     i32: Integer, |text| text.trim().parse().map_err(|_| invalid!("`{text}` is not a whole number of 32 bits"));
-    u32: Integer, |text| text.trim().parse().map_err(|_| invalid!("`{text}` is not a whole number from 0 to 2^32 - 1"));
     bool: Flag, |text| Ok(parse_choice(text, &["false", "true", "no", "yes", "off", "on", "0", "1"])? % 2 == 1);
     String: Text, |text| Ok(text.into());
     PerChannel: PerChannel, |text| text.parse();
@@ -112,6 +146,10 @@ impl OptionValue for PathBuf {
     const KIND: OptionKind = OptionKind::Path;
     type Given = Self;
 
+    fn given(value: Self) -> Self {
+        value
+    }
+
     fn parse(text: &str) -> Result<Self> {
         Ok(text.into())
     }
@@ -123,7 +161,11 @@ impl OptionValue for PathBuf {
 
 impl<T: OptionValue> OptionValue for Option<T> {
     const KIND: OptionKind = T::KIND;
-    type Given = T;
+    type Given = T::Given;
+
+    fn given(value: T::Given) -> Self {
+        Some(T::given(value))
+    }
 
     fn parse(text: &str) -> Result<Self> {
         T::parse(text).map(Some)
@@ -179,6 +221,9 @@ macro_rules! choices {
             const KIND: $crate::operation::OptionKind =
                 $crate::operation::OptionKind::Choice(&[$($word),+]);
             type Given = Self;
+            fn given(value: Self) -> Self {
+                value
+            }
             fn parse(text: &str) -> $crate::Result<Self> {
                 text.parse()
             }
@@ -249,7 +294,7 @@ macro_rules! options {
                 mut self,
                 $field: impl Into<<$type as $crate::operation::OptionValue>::Given>,
             ) -> Self {
-                self.$field = <$type>::from($field.into());
+                self.$field = $crate::operation::OptionValue::given($field.into());
                 self
             }
         )*}
