@@ -28,6 +28,7 @@ from numpy.typing import NDArray
 
 SETS = 16
 ROUNDS = 7
+GRAY, RGB = cv2.COLOR_BGR2GRAY, cv2.COLOR_BGR2RGB
 
 Array = NDArray[Any]
 Size = tuple[int, int]
@@ -41,16 +42,16 @@ def blank(size: Size, *channels: int, dtype: type = np.uint8) -> Array:
 
 
 def invert(frame: Array, size: Size) -> Call:
-    return partial(cv2.bitwise_not, cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY), blank(size))
+    return partial(cv2.bitwise_not, cv2.cvtColor(frame, GRAY), blank(size))
 
 
 def gray(frame: Array, size: Size) -> Call:
-    rgb = cv2.cvtColor(frame, cv2.COLOR_BGR2RGB)
+    rgb = cv2.cvtColor(frame, RGB)
     return partial(cv2.cvtColor, rgb, cv2.COLOR_RGB2GRAY, blank(size))
 
 
 def gray_threshold(frame: Array, size: Size) -> Call:
-    rgb, mask = cv2.cvtColor(frame, cv2.COLOR_BGR2RGB), blank(size)
+    rgb, mask = cv2.cvtColor(frame, RGB), blank(size)
 
     def call() -> None:
         cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY, mask)
@@ -65,7 +66,7 @@ def yuyv_to_rgb(frame: Array, size: Size) -> Call:
 
 
 def resize(method: int, frame: Array, size: Size) -> Call:
-    rgb = cv2.cvtColor(frame, cv2.COLOR_BGR2RGB)
+    rgb = cv2.cvtColor(frame, RGB)
     return partial(cv2.resize, rgb, size, blank(size, 3), interpolation=method)
 
 
@@ -86,8 +87,50 @@ def preprocess(frame: Array, size: Size) -> Call:
 
 
 def mean_stddev(frame: Array, _: Size) -> Call:
-    image = cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY)
+    image = cv2.cvtColor(frame, GRAY)
     return partial(cv2.meanStdDev, image, np.zeros((1, 1)), np.zeros((1, 1)))
+
+
+def filtered(
+    function: Callable[..., object], code: int, dtype: type = np.uint8, **options: object
+) -> Case:
+    """A function of one image, converted by `code`, that fills `dst`."""
+
+    def case(frame: Array, size: Size) -> Call:
+        image = cv2.cvtColor(frame, code)
+        return partial(function, image, dst=blank(size, *image.shape[2:], dtype=dtype), **options)
+
+    return case
+
+
+def warp_affine(frame: Array, size: Size) -> Call:
+    matrix = cv2.getRotationMatrix2D(((size[0] - 1) / 2, (size[1] - 1) / 2), 15, 1)
+    return partial(cv2.warpAffine, cv2.cvtColor(frame, RGB), matrix, size, blank(size, 3))
+
+
+def histogram(frame: Array, _: Size) -> Call:
+    return partial(cv2.calcHist, [cv2.cvtColor(frame, GRAY)], [0], None, [256], [0, 256])
+
+
+def integral(frame: Array, size: Size) -> Call:
+    return partial(cv2.integral, cv2.cvtColor(frame, GRAY), blank(size, dtype=np.int32))
+
+
+def canny(frame: Array, size: Size) -> Call:
+    return partial(cv2.Canny, cv2.cvtColor(frame, GRAY), 50, 150, blank(size))
+
+
+def match_template(frame: Array, size: Size) -> Call:
+    image, scores = cv2.cvtColor(frame, GRAY), blank(size, dtype=np.float32)
+    left, top = size[0] // 2, size[1] // 2
+    template = image[
+        top : top + len(image) + 1 - size[1], left : left + image.shape[1] + 1 - size[0]
+    ]
+    return partial(cv2.matchTemplate, image, template.copy(), cv2.TM_CCOEFF_NORMED, scores)
+
+
+def good_features(frame: Array, _: Size) -> Call:
+    return partial(cv2.goodFeaturesToTrack, cv2.cvtColor(frame, GRAY), 2000, 0.01, 7)
 
 
 CASES: dict[str, Case] = {
@@ -99,7 +142,22 @@ CASES: dict[str, Case] = {
     "resize_area": partial(resize, cv2.INTER_AREA),
     "resize_cubic": partial(resize, cv2.INTER_CUBIC),
     "preprocess": preprocess,
+    "warp_affine": warp_affine,
+    "gaussian5_gray": filtered(cv2.GaussianBlur, GRAY, ksize=(5, 5), sigmaX=0),
+    "gaussian15_rgb": filtered(cv2.GaussianBlur, RGB, ksize=(15, 15), sigmaX=0),
+    "box5": filtered(cv2.blur, GRAY, ksize=(5, 5)),
+    "sobel": filtered(cv2.Sobel, GRAY, np.int16, ddepth=cv2.CV_16S, dx=1, dy=0),
+    "median3": filtered(cv2.medianBlur, GRAY, ksize=3),
+    "median5": filtered(cv2.medianBlur, GRAY, ksize=5),
+    "dilate5": filtered(cv2.dilate, GRAY, kernel=np.ones((5, 5), np.uint8)),
+    "bilateral9": filtered(cv2.bilateralFilter, RGB, d=9, sigmaColor=50, sigmaSpace=5),
+    "histogram": histogram,
     "mean_stddev": mean_stddev,
+    "clahe": filtered(cv2.createCLAHE(2).apply, GRAY),
+    "integral": integral,
+    "canny": canny,
+    "match_template": match_template,
+    "good_features": good_features,
 }
 
 

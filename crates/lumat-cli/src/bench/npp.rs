@@ -1,11 +1,18 @@
 //! NPP's nearest equals of the workloads. Each gives a call for [`Rig::time_npp`].
 
-use lumat::npp::{Function, Rect, Size, pointer_and_step};
-use lumat::{Color, Image, Layout, PixelFormat, Result, SampleType, Stream};
+use lumat::npp::{Function, Point, Rect, Size, pointer_and_step};
+use lumat::{Color, Image, ImageView, Layout, PixelFormat, Result, SampleType, Stream};
 
 use super::rig::Rig;
 
 pub(super) const RGB_TO_GRAY: &str = "nppiRGBToGray_8u_C3C1R_Ctx";
+pub(super) const SOBEL_ACROSS: &str = "nppiFilterSobelVertBorder_8u16s_C1R_Ctx";
+// `NppiMaskSize`.
+pub(super) const MASK_3X3: i32 = 200;
+pub(super) const MASK_5X5: i32 = 201;
+pub(super) const MASK_15X15: i32 = 800;
+// `NppiBorderType`. The filters take no other border.
+const REPLICATE: i32 = 2;
 // `NppiInterpolationMode`.
 pub(super) const INTER_LINEAR: i32 = 2;
 pub(super) const INTER_CUBIC: i32 = 4;
@@ -73,5 +80,67 @@ pub(super) fn mean_stddev(rig: &Rig<'_>) -> Result<Call> {
         // SAFETY: these are the header's parameters, with the scratch memory that it asked for.
         unsafe { function.call(stream, (from, step, size, scratch.address(), mean, stddev)) }
             .map(drop)
+    }))
+}
+
+pub(super) fn warp_affine(matrix: [[f64; 3]; 2]) -> Result<Call> {
+    let function = Function::find("nppiWarpAffine_8u_C3R_Ctx")?;
+    Ok(Box::new(move |stream, input, output| {
+        let ((from, from_step), (to, to_step)) =
+            (pointer_and_step(input), pointer_and_step(output));
+        let (size, rect, matrix) = (Size::of(input), Rect::of(input), matrix.as_ptr());
+        let arguments = (from, size, from_step, rect, to, to_step, rect, matrix, INTER_LINEAR);
+        // SAFETY: these are the header's parameters, for two RGB images of one size.
+        unsafe { function.call(stream, arguments) }.map(drop)
+    }))
+}
+
+/// Calls a `Border` filter of the whole input, whose window is described by `$window`.
+macro_rules! filter {
+    ($name:expr, $($window:expr),+) => {{
+        let function = Function::find($name)?;
+        Ok(Box::new(move |stream, input, output| {
+            let ((from, from_step), (to, to_step)) =
+                (pointer_and_step(input), pointer_and_step(output));
+            let (size, origin) = (Size::of(input), Point::default());
+            let arguments =
+                (from, from_step, size, origin, to, to_step, size, $($window,)+ REPLICATE);
+            // SAFETY: these are the header's parameters, for two images of one size.
+            unsafe { function.call(stream, arguments) }.map(drop)
+        }))
+    }};
+}
+
+/// A filter whose weights follow from an `NppiMaskSize`.
+pub(super) fn fixed_filter(name: &str, mask: i32) -> Result<Call> {
+    filter!(name, mask)
+}
+
+pub(super) fn box_filter(side: i32) -> Result<Call> {
+    let (window, anchor) = square(side);
+    filter!("nppiFilterBoxBorder_8u_C1R_Ctx", window, anchor)
+}
+
+pub(super) fn dilate(rig: &Rig<'_>, side: i32) -> Result<Call> {
+    let (window, anchor) = square(side);
+    let ones = vec![1u8; (side * side) as usize];
+    let mask = ImageView::from_slice((ones.len(), 1), PixelFormat::GRAY8, &ones, None)?;
+    let mask = mask.to(rig.device())?;
+    filter!("nppiDilateBorder_8u_C1R_Ctx", mask.address(), window, anchor)
+}
+
+/// A window and its middle.
+fn square(side: i32) -> (Size, Point) {
+    (Size { width: side, height: side }, Point { x: side / 2, y: side / 2 })
+}
+
+pub(super) fn integral() -> Result<Call> {
+    let function = Function::find("nppiIntegral_8u32s_C1R_Ctx")?;
+    Ok(Box::new(move |stream, input, output| {
+        let ((from, from_step), (to, to_step)) =
+            (pointer_and_step(input), pointer_and_step(output));
+        let arguments = (from, from_step, to, to_step, Size::of(input), 0i32);
+        // SAFETY: these are the header's parameters, for an output one pixel wider and higher.
+        unsafe { function.call(stream, arguments) }.map(drop)
     }))
 }

@@ -92,6 +92,11 @@ impl<'a> Rig<'a> {
         self.measurement.size
     }
 
+    /// One of the inputs, which are all alike.
+    pub(super) fn input(&self) -> Result<ImageView<'_>> {
+        self.inputs[0].view()
+    }
+
     /// The size of the inputs times `factor`.
     pub(super) fn scaled(&self, factor: f64) -> Size {
         let side = |side: usize| ((side as f64 * factor).round() as usize).max(1);

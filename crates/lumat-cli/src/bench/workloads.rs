@@ -1,10 +1,6 @@
 //! The workloads. Each names its input, then times the public call and NPP's nearest equal.
 
-use lumat::{
-    Color, ConvertColor, Fit, Gray, Interpolation, Invert, Kernel, MeanStddev, Pipeline,
-    PixelFormat, Preprocess, Resize, Result, Size, arguments, color_into, gray_into, invert_into,
-    mean_stddev, preprocess_into, resize_into,
-};
+use lumat::*;
 
 use super::npp;
 use super::rig::Rig;
@@ -73,9 +69,81 @@ pub(super) static WORKLOADS: &[Workload] = &[
         rig.reads_rows(2 * size.height);
         rig.time_tensor(size, 3, |from, to| preprocess_into([from], to, &options).map(drop))
     }),
+    workload("warp_affine", UHD, Color::Rgb, |rig| {
+        let (sin, cos) = 15f64.to_radians().sin_cos();
+        let [x, y] = [rig.size().width, rig.size().height].map(|side| (side - 1) as f64 / 2.0);
+        let matrix = [[cos, sin, x - cos * x - sin * y], [-sin, cos, y + sin * x - cos * y]];
+        let options = WarpAffine::default().matrix(matrix);
+        rig.time(rig.size(), RGB8, |from, to| warp_affine_into(from, to, &options))?;
+        rig.time_npp(|_| npp::warp_affine(matrix))
+    }),
+    workload("gaussian5_gray", UHD, Color::Gray, |rig| {
+        let options = Gaussian::default().size(5);
+        rig.time(rig.size(), GRAY8, |from, to| gaussian_into(from, to, &options))?;
+        rig.time_npp(|_| npp::fixed_filter("nppiFilterGaussBorder_8u_C1R_Ctx", npp::MASK_5X5))
+    }),
+    workload("gaussian15_rgb", UHD, Color::Rgb, |rig| {
+        let options = Gaussian::default().size(15);
+        rig.time(rig.size(), RGB8, |from, to| gaussian_into(from, to, &options))?;
+        rig.time_npp(|_| npp::fixed_filter("nppiFilterGaussBorder_8u_C3R_Ctx", npp::MASK_15X15))
+    }),
+    workload("box5", UHD, Color::Gray, |rig| {
+        let options = BoxFilter::default().size(5);
+        rig.time(rig.size(), GRAY8, |from, to| box_filter_into(from, to, &options))?;
+        rig.time_npp(|_| npp::box_filter(5))
+    }),
+    workload("sobel", UHD, Color::Gray, |rig| {
+        let (options, format) = (Sobel::default(), GRAY8.with_sample(SampleType::I16));
+        rig.time(rig.size(), format, |from, to| sobel_into(from, to, &options))?;
+        rig.time_npp(|_| npp::fixed_filter(npp::SOBEL_ACROSS, npp::MASK_3X3))
+    }),
+    workload("median3", UHD, Color::Gray, |rig| median(rig, 3)),
+    workload("median5", UHD, Color::Gray, |rig| median(rig, 5)),
+    workload("dilate5", UHD, Color::Gray, |rig| {
+        let options = Dilate::default().size(5);
+        rig.time(rig.size(), GRAY8, |from, to| dilate_into(from, to, &options))?;
+        rig.time_npp(|rig| npp::dilate(rig, 5))
+    }),
+    workload("bilateral9", HD, Color::Rgb, |rig| {
+        let options = Bilateral::default().size(9).sigma_color(50).sigma_space(5);
+        rig.time(rig.size(), RGB8, |from, to| bilateral_into(from, to, &options))
+    }),
+    workload("histogram", UHD, Color::Gray, |rig| {
+        rig.time_reading(|from| histogram(from, &Histogram::default()))
+    }),
     workload("mean_stddev", UHD, Color::Gray, |rig| {
         rig.time_reading(|from| mean_stddev(from, &MeanStddev::default()))?;
         rig.time_npp(npp::mean_stddev)
+    }),
+    workload("clahe", UHD, Color::Gray, |rig| {
+        let options = Clahe::default().clip(2);
+        rig.time(rig.size(), GRAY8, |from, to| clahe_into(from, to, &options))
+    }),
+    workload("integral", UHD, Color::Gray, |rig| {
+        let size = Size::new(rig.size().width + 1, rig.size().height + 1);
+        // Past 4K the sums of a white picture outgrow i32, which is then refused.
+        let fits = rig.size().area() <= (i32::MAX / 255) as usize;
+        let sample = if fits { SampleType::I32 } else { SampleType::F64 };
+        let options = Integral::default().r#type(sample);
+        rig.time(size, GRAY8.with_sample(sample), |from, to| integral_into(from, to, &options))?;
+        if fits { rig.time_npp(|_| npp::integral()) } else { Ok(()) }
+    }),
+    workload("canny", UHD, Color::Gray, |rig| {
+        let options = Canny::default().low(50).high(150);
+        rig.time(rig.size(), GRAY8, |from, to| canny_into(from, to, &options))
+    }),
+    workload("match_template", HD, Color::Gray, |rig| {
+        let Size { width, height } = rig.size();
+        let size = Size::new(width.saturating_sub(31).max(1), height.saturating_sub(31).max(1));
+        let middle = Rect::new(size.width / 2, size.height / 2, width.min(32), height.min(32));
+        let (template, options) =
+            (rig.input()?.crop(middle)?.to(rig.device())?, MatchTemplate::default());
+        let scores = GRAY8.with_sample(SampleType::F32);
+        rig.time(size, scores, |from, to| match_template_into(from, &template, to, &options))
+    }),
+    workload("good_features", HD, Color::Gray, |rig| {
+        let options = GoodFeatures::default().count(2000).quality(0.01).distance(7);
+        rig.time_reading(|from| good_features(from, &options))
     }),
     gpu_workload("kernel_raw", SQUARE, Color::Gray, |rig| {
         let (kernel, Size { width, height }) = (Kernel::new(USER_INVERT, "raw"), rig.size());
@@ -101,9 +169,13 @@ fn resize(rig: &mut Rig<'_>, factor: f64, method: Interpolation, npp_mode: i32) 
     rig.time_npp(|_| npp::resize(npp_mode))
 }
 
+fn median(rig: &mut Rig<'_>, side: usize) -> Result<()> {
+    let options = Median::default().size(side);
+    rig.time(rig.size(), GRAY8, |from, to| median_into(from, to, &options))
+}
+
 #[cfg(test)]
 mod tests {
-    use lumat::{Device, Image, Launch};
     use lumat_core::kernel::rehearse_launch;
     use lumat_core::testing::rehearsing;
 
