@@ -3,16 +3,25 @@
 # ruff: noqa
 from collections.abc import Iterable, Sequence
 
-from ._native import Image, Placement, Scalars, Tensor
-from ._types import Box, Boxes, DType, ImageLike, Numbers, Path, Size, Text
+from ._native import Image, Placement, Records, Scalars, Tensor
+from ._types import Box, Boxes, DType, ImageLike, Numbers, Path, Rows, Size, Text
 
-__all__ = ['abs', 'absdiff', 'add', 'add_weighted', 'alpha_composite', 'bitwise_and', 'bitwise_not',
-    'bitwise_or', 'bitwise_xor', 'blend', 'cart_to_polar', 'color', 'colormap', 'compare',
-    'convert', 'divide', 'exp', 'expression', 'gamma', 'gray', 'in_range', 'invert', 'kernel',
-    'log', 'lut', 'magnitude', 'magnitude_squared', 'max', 'mean_stddev', 'merge', 'min',
-    'multiply', 'phase', 'polar_to_cart', 'pow', 'premultiply', 'preprocess', 'resize',
-    'running_average', 'RunningAverage', 'scale_add', 'shift_left', 'shift_right', 'split', 'sqrt',
-    'square', 'subtract', 'swap_channels', 'tag', 'threshold']
+__all__ = ['abs', 'absdiff', 'adaptive_threshold', 'add', 'add_weighted', 'affine_map',
+    'alpha_composite', 'bilateral', 'bitwise_and', 'bitwise_not', 'bitwise_or', 'bitwise_xor',
+    'blend', 'box_filter', 'canny', 'canny_from_gradients', 'cart_to_polar', 'clahe', 'color',
+    'colormap', 'column_sum', 'compare', 'connected_components', 'convert', 'convolve',
+    'count_nonzero', 'crop', 'demosaic', 'dft', 'dilate', 'distance_transform', 'divide',
+    'draw_boxes', 'draw_circles', 'draw_lines', 'draw_points', 'equalize', 'erode', 'exp',
+    'expression', 'filter', 'flip', 'gamma', 'gaussian', 'gemm', 'good_features', 'gray', 'harris',
+    'histogram', 'hough_circles', 'hough_lines', 'hough_segments', 'in_range', 'integral', 'invert',
+    'kernel', 'laplacian', 'log', 'lut', 'magnitude', 'magnitude_squared', 'match_template', 'max',
+    'mean_shift', 'mean_stddev', 'median', 'merge', 'min', 'min_eigenvalue', 'min_max', 'moments',
+    'morphology', 'multiply', 'multiply_spectra', 'nl_means', 'norm', 'norm_diff', 'normalize',
+    'otsu', 'otsu_level', 'pad', 'perspective_map', 'phase', 'polar_to_cart', 'pow', 'premultiply',
+    'preprocess', 'pyr_down', 'pyr_up', 'rect_stddev', 'reduce', 'remap', 'resize', 'rotate',
+    'row_sum', 'running_average', 'RunningAverage', 'scale_add', 'scharr', 'separable',
+    'shift_left', 'shift_right', 'sobel', 'split', 'sqrt', 'square', 'subtract', 'sum',
+    'swap_channels', 'tag', 'threshold', 'transpose', 'warp_affine', 'warp_perspective']
 
 def abs(image: ImageLike, *, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Gives each sample's absolute value, in the same format.
@@ -31,6 +40,27 @@ def absdiff(image: ImageLike, other: ImageLike | Numbers, *, out: ImageLike | No
     that it first clips a whole constant to the type: for u8 it takes -5 as 0.
 
     Args:
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def adaptive_threshold(image: ImageLike, *, size: int | Size = 11, offset: float = 0, method: str = 'mean', inverse: bool = False, max: float | None = None, border: str = 'replicate', border_value: Numbers = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Gives `max` where a sample is above the mean of its window less `offset`, and 0 elsewhere.
+    The result has the same format.
+
+    As OpenCV's `adaptiveThreshold`, for any type and channels; integer means are rounded first.
+    It is equal to that, except where a mean lies within 1e-4 of a half. Integers give the same
+    result on both devices. A side is at most 1023, or 4095 for `gaussian`.
+
+    Args:
+        size: The window, with odd sides.
+        offset: How far below the mean the level lies. OpenCV calls it `C`. For integers it is
+            rounded up, or down with `inverse`.
+        method: How the window is weighed. One of: mean, gaussian.
+        inverse: Give 0 above the level, and `max` elsewhere.
+        max: What is written. Unset, it is full scale: 255 for u8, and 1 for floats.
+        border: What lies beyond the edges. One of: constant, replicate, reflect, reflect101, wrap.
+        border_value: The value of a `constant` border.
         out: What to write to and give back, in place of a new result.
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
@@ -65,6 +95,20 @@ def add_weighted(image: ImageLike, other: ImageLike | Numbers, *, alpha: float =
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
 
+def affine_map(image: ImageLike, *, matrix: Rows | None = None, size: Size | None = None, inverse: bool = False, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Builds the map with which `remap` gives exactly the pixels of `warp_affine`.
+
+    The output is two channels of f32, x and y, on the image's device. The image's pixels are
+    not read.
+
+    Args:
+        matrix: Two rows of three numbers.
+        size: The size of the map, if it is not the image's.
+        inverse: The matrix goes from the output to the image.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
 def alpha_composite(image: ImageLike, other: ImageLike | Numbers, *, operator: str = 'over', premultiplied: bool = False, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Composites an image of four channels, alpha last, with another or with one colour.
 
@@ -76,6 +120,28 @@ def alpha_composite(image: ImageLike, other: ImageLike | Numbers, *, operator: s
     Args:
         operator: How the two are combined. One of: over, in, out, atop, xor, plus.
         premultiplied: Whether the inputs' colours are multiplied by their alpha already.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def bilateral(image: ImageLike, *, size: int = 9, sigma_color: float = 50, sigma_space: float = 5, border: str = 'reflect101', border_value: Numbers = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Smooths an image but keeps its edges, in the same format.
+
+    Each pixel becomes a mean over a round window, in which a neighbour counts less the farther
+    it is, and the more it differs: by the sum of the absolute differences of all channels.
+    A pixel with a NaN or an infinity stays as it is, and no other pixel sees it.
+
+    Takes any type but i32 and f64. The time grows with the square of `size`. Against OpenCV's
+    `bilateralFilter`, u8 is within 1, and f32 within 1e-5 of the image's range. All devices give
+    the same result.
+
+    Args:
+        size: The window's diameter, up to 255. As in OpenCV an even one counts as the next odd one,
+            1 as 3, and 0 as three times `sigma_space`.
+        sigma_color: The standard deviation of the weight by difference, in the image's own units.
+        sigma_space: The standard deviation of the weight by distance, in pixels.
+        border: What lies beyond the edges. One of: constant, replicate, reflect, reflect101, wrap.
+        border_value: The pixel of a constant border.
         out: What to write to and give back, in place of a new result.
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
@@ -135,6 +201,63 @@ def blend(image: ImageLike, other: ImageLike | Numbers, weight: ImageLike | Numb
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
 
+def box_filter(image: ImageLike, *, size: int | Size = 3, normalize: bool = True, type: DType | None = None, anchor: Size | None = None, border: str = 'reflect101', border_value: Numbers = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Gives the mean or the sum of each pixel's window, in a time that hardly grows with its size.
+
+    As OpenCV's `boxFilter` and `blur`, within 1 level. Integers are summed exactly and alike on
+    both devices, except that 16 bits are summed across in f32 where the window has 32768 pixels
+    or more. Floats are within 1e-5 of the largest sample, of OpenCV and between devices; NaN and
+    infinity touch only the windows that hold them. A side is at most 1023.
+
+    Args:
+        size: The window.
+        normalize: Divide each sum by the window's area.
+        type: The result's sample type. Unset, it is the input's. One of: u8, i8, u16, i16, i32,
+            f16, f32, f64.
+        anchor: The pixel's place in its window, as `x,y`. Unset, it is the middle.
+        border: What lies beyond the edges. One of: constant, replicate, reflect, reflect101, wrap.
+        border_value: The value of a `constant` border.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def canny(image: ImageLike, *, low: float = 50, high: float = 150, size: int = 3, l2: bool = False, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Finds edges with Canny's method. The result is gray u8: 255 on an edge, and 0 elsewhere.
+
+    An edge is a ridge of the Sobel gradient's magnitude that stays above `low` and somewhere
+    passes `high`. It is followed to its end, however long. Of several channels, alpha included,
+    each pixel takes the one with the steepest gradient. The image is not blurred first, and its
+    border is repeated. The thresholds are in the image's own units: for floats from 0 to 1,
+    divide the usual ones by 255.
+
+    For u8 it is equal to OpenCV's `Canny`. Other types are computed in f32, with the same result
+    on every device; a gradient that is NaN counts as none. The limit is 2³² pixels, with the
+    width rounded up to a multiple of 64.
+
+    Args:
+        low: The magnitude that every pixel of an edge exceeds.
+        high: The magnitude that some pixel of each edge exceeds. If it is the lesser, the two swap.
+        size: The side of the Sobel filter: 3, 5 or 7. A step of one level gives a magnitude of 4,
+            48 or 640.
+        l2: Whether the magnitude is √(dx² + dy²), instead of |dx| + |dy|.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def canny_from_gradients(image: ImageLike, dy: ImageLike, *, low: float = 50, high: float = 150, l2: bool = False, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Like `canny`, from gradients that are given: the image is the one along x, and `dy`, of the
+    same size and format, the one along y.
+
+    For i16 it is equal to the second form of OpenCV's `Canny`. Other types are computed in f32.
+
+    Args:
+        low: The magnitude that every pixel of an edge exceeds.
+        high: The magnitude that some pixel of each edge exceeds. If it is the lesser, the two swap.
+        l2: Whether the magnitude is √(dx² + dy²), instead of |dx| + |dy|.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
 def cart_to_polar(image: ImageLike, y: ImageLike | None = None, *, degrees: bool = False, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Gives each vector's `magnitude` and `phase`, as two channels without a colour.
 
@@ -148,12 +271,27 @@ def cart_to_polar(image: ImageLike, y: ImageLike | None = None, *, degrees: bool
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
 
+def clahe(image: ImageLike, *, clip: float = 40, tiles: int | Size = 8, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Equalises the histogram around each pixel, with a limit on the contrast. The format stays.
+
+    Each channel goes by itself, and alpha is left as it is. Floats are first rounded to 65536
+    levels from 0 to 1; i32 is refused. Tiles times channels is at most 131072 for 8 bits, and
+    512 for more. Equal to OpenCV's `CLAHE`.
+
+    Args:
+        clip: How many times its fair share of a tile a level may have. 0 is no limit.
+        tiles: The tiles across and down.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
 def color(image: ImageLike, *, to: str | None = None, matrix: str | None = None, range: str | None = None, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Converts an image to another colour, with the same sample type.
 
     The image knows its own colour, so only the target is named; `tag` corrects a wrong one. Any
     colour goes to any other, through RGB where there is no direct way. Alpha is dropped, kept,
-    or added as opaque. Float RGB runs from 0 to 1.
+    or added as opaque. Float RGB runs from 0 to 1. A Bayer mosaic is interpolated bilinearly, as
+    by `demosaic`; nothing converts to one.
 
     | Colour | Types | Ranges | Against OpenCV 5, for every u8 triple |
     |---|---|---|---|
@@ -176,7 +314,8 @@ def color(image: ImageLike, *, to: str | None = None, matrix: str | None = None,
 
     Args:
         to: The colour to convert to. Required. One of: none, gray, gray_alpha, rgb, bgr, rgba,
-            bgra, hsv, hls, lab, luv, xyz, ycrcb, yuv, yuv444, yuyv, uyvy, nv12, nv21, i420.
+            bgra, hsv, hls, lab, luv, xyz, ycrcb, yuv, yuv444, yuyv, uyvy, nv12, nv21, i420,
+            bayer_rggb, bayer_grbg, bayer_gbrg, bayer_bggr.
         matrix: The matrix of a video result. By default that of a video input, or else BT.601. One
             of: bt601, bt709, bt2020.
         range: The range of a video result. By default that of a video input, or else limited. One
@@ -202,6 +341,20 @@ def colormap(image: ImageLike, *, palette: str = 'viridis', min: float = 0, max:
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
 
+def column_sum(image: ImageLike, *, size: int = 3, type: DType = 'f32', anchor: int | None = None, border: str = 'reflect101', border_value: Numbers = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Sums each pixel with its neighbours in the column: [`box_filter()`] on a window of one
+    column, without the division.
+
+    Args:
+        size: How many pixels each sum has.
+        type: The result's sample type. One of: u8, i8, u16, i16, i32, f16, f32, f64.
+        anchor: The pixel's place among them, from 0. Unset, it is the middle.
+        border: What lies beyond the edges. One of: constant, replicate, reflect, reflect101, wrap.
+        border_value: The value of a `constant` border.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
 def compare(image: ImageLike, other: ImageLike | Numbers, *, relation: str = 'equal', out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Compares each sample with that of an image or a constant: 255 where the relation holds, and
     0 elsewhere.
@@ -215,6 +368,26 @@ def compare(image: ImageLike, other: ImageLike | Numbers, *, relation: str = 'eq
             greater, greater_equal, less, less_equal.
         out: What to write to and give back, in place of a new result.
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def connected_components(image: ImageLike, *, connectivity: int = 8, min_area: int = 1, max_components: int = 65536) -> tuple[Image, Records]:
+    r"""Numbers the connected parts of a mask: one channel of any type, whose background is zero.
+
+    `labels` is gray i32. It has 0 for the background, and counts from 1 in the order in which
+    the components first appear, row by row. `components` has a row for each: its `label`, the
+    `x`, `y`, `width` and `height` of its box, its `area` in pixels, and its centroid as
+    `center_x` and `center_y`. Components past `max_components` are labelled too, and the list
+    counts them as omitted. Every device gives the same result. The image has fewer than 2³¹
+    pixels, and fewer than 2³² with its width rounded up to a multiple of 64.
+
+    Equal to OpenCV's `connectedComponentsWithStatsWithAlgorithm` with `CCL_SAUF`, less its row
+    for the background. OpenCV's default algorithm numbers the same components in another order.
+
+    Args:
+        connectivity: 8 joins pixels that share a side or a corner, and 4 only those that share a
+            side.
+        min_area: Components of fewer pixels become background, and get no label.
+        max_components: The most rows in `components`, from 1 to 2²⁴.
     """
 
 def convert(image: ImageLike, *, type: DType | None = None, scale: float = 1, offset: float = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
@@ -233,6 +406,124 @@ def convert(image: ImageLike, *, type: DType | None = None, scale: float = 1, of
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
 
+def convolve(image: ImageLike, kernel: ImageLike, *, correlate: bool = False, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Convolves each channel with `kernel`, one channel of any type and of up to the image's size.
+
+    Only places where the whole kernel fits are given, so each side shrinks by the kernel's less
+    1. The result is f64 if the image is f64 or i32, and otherwise f32.
+
+    Large kernels go through spectra, for which a GPU needs cuFFT; up to 256 taps never do there.
+    A sample that is not finite then spoils results far from it. Devices agree with each other, and
+    with OpenCV's `filter2D`, within 1e-5 of the largest sample times the sum of the taps' magnitudes
+    (1e-13 for f64).
+
+    Args:
+        correlate: Whether to lay the kernel on the image as it is, and not turned by half a turn.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def count_nonzero(image: ImageLike, mask: ImageLike | None = None) -> Scalars:
+    r"""Gives the number of samples that are not zero in each channel, which stays on the device
+    until it is read.
+
+    With a mask only the pixels under it count. NaN is not zero. Equal to OpenCV's
+    `countNonZero`.
+    """
+
+def crop(image: ImageLike, *, rect: Box | None = None, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Copies a rectangle of an image, in the same format.
+
+    In a pipeline it costs nothing: the next step reads the rectangle where it is, and sees
+    nothing around it. Outside of one, a view does the same. The rectangle must lie within the
+    image, and must not split the chroma pairs of subsampled video.
+
+    Args:
+        rect: The part to keep, as x, y, width and height.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def demosaic(image: ImageLike, *, pattern: str | None = None, method: str = 'bilinear', to: str = 'rgb', out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Makes a colour image from a sensor's Bayer mosaic, with the same sample type.
+
+    The image has a Bayer colour, or is one channel and `pattern` is given. Takes any type but i32
+    and f64. Integers round and saturate, u8 and u16 with halves going up; floats are not clipped.
+
+    `bilinear` equals OpenCV's `demosaicing` to RGB and BGR, in which the outermost pixels are
+    copies of those inside them, and to gray is within 1 for u8 and 2 for u16. `malvar` reflects the image at its
+    edges, and so does `bilinear` if a side is below 3, where OpenCV gives black. All devices give
+    the same result.
+
+    Args:
+        pattern: The pattern of an image that has no Bayer colour, such as one from a file. One of:
+            rggb, grbg, gbrg, bggr.
+        method: How missing colours are estimated. One of: bilinear, malvar.
+        to: The result's colour: any that `color` converts RGB to. One of: none, gray, gray_alpha,
+            rgb, bgr, rgba, bgra, hsv, hls, lab, luv, xyz, ycrcb, yuv, yuv444, yuyv, uyvy, nv12,
+            nv21, i420, bayer_rggb, bayer_grbg, bayer_gbrg, bayer_bggr.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def dft(image: ImageLike, *, inverse: bool = False, scale: bool = False, rows: bool = False, output: str = 'complex', width: int | None = None, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Gives the discrete Fourier transform of real numbers (one channel) or complex ones (two).
+
+    The result is f64 for f64 and i32, and otherwise f32. Any size works, and sides that are
+    products of 2, 3, 5 and 7 are fastest. A GPU needs cuFFT.
+
+    This is OpenCV's `dft` with `DFT_COMPLEX_OUTPUT` or `DFT_REAL_OUTPUT`; spectra are never
+    packed into one channel. It agrees with that, and between devices, within 1e-5 of the result's
+    largest magnitude (1e-13 for f64).
+
+    Args:
+        inverse: Whether to transform back.
+        scale: Whether to divide by the number of elements, as one direction must for a round trip.
+        rows: Whether to transform each row by itself.
+        output: What to give. One of: complex, half, real.
+        width: The width of a real output, if the input is a half spectrum. Unset, it is the
+            input's.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def dilate(image: ImageLike, *, size: int | Size = 3, shape: str = 'rect', element: Rows | None = None, anchor: Rows | None = None, iterations: int = 1, border: str = 'constant', border_value: Numbers | None = None, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Replaces each sample by the greatest under a structuring element, keeping the format.
+
+    With a rectangle this is the box maximum filter, whose time barely grows with its size. Other
+    elements cost about one step for each run of pixels in their rows.
+
+    The result is exact: equal on every device, and to OpenCV's `dilate`, so the element is not
+    mirrored. NaN does not count, and is the result where nothing does. Every type but f64 is
+    taken.
+
+    Args:
+        size: The element's size: sides up to 8191 for a rectangle, and 511 otherwise.
+        shape: The element's shape. One of: rect, cross, ellipse, diamond.
+        element: The element itself, in place of `size` and `shape`: its pixels are those not 0.
+        anchor: The pixel of the element that lies on the result, as `X,Y`. Unset, the middle.
+        iterations: How often each erosion or dilation is done. A rectangle grows instead, at no
+            further cost; other elements take at most 4096.
+        border: What lies beyond the edges. One of: constant, replicate, reflect, reflect101, wrap.
+        border_value: The value of a constant border. Unset, pixels outside do not count.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def distance_transform(image: ImageLike, *, metric: str = 'euclidean', out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Gives each pixel of a mask, one channel of any type, its exact distance to the nearest pixel
+    that is zero. The result is gray f32. If no pixel is zero, it is infinite everywhere.
+
+    Every device gives the same bits, and far distances take about as long as near ones. A side
+    is at most 2²⁰ pixels. Equal to OpenCV's `distanceTransform` with `DIST_L1` and `DIST_C`, and
+    within 10⁻⁶ of its value with `DIST_L2` and `DIST_MASK_PRECISE`.
+
+    Args:
+        metric: How distance is measured. One of: euclidean, l1, chessboard.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
 def divide(image: ImageLike, other: ImageLike | Numbers, *, scale: float = 1, type: DType | None = None, reverse: bool = False, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Gives `image * scale / other`, sample by sample.
 
@@ -245,6 +536,96 @@ def divide(image: ImageLike, other: ImageLike | Numbers, *, scale: float = 1, ty
         type: The result's sample type. Unset, it is the one that both inputs have. One of: u8, i8,
             u16, i16, i32, f16, f32, f64.
         reverse: Divides `other` by the image instead, as depth is found from disparity.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def draw_boxes(image: ImageLike, boxes: Rows, *, color: Numbers | None = None, thickness: int = 1, fill: bool = False, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Draws a box for each record, from its `x`, `y`, `width` and `height`.
+
+    In all drawing, rows without column names give those numbers in that order. Places are
+    rounded to pixels, and nothing is smoothed. What lies outside the image, or is not finite,
+    is left out. Records on the host are uploaded for an image on a GPU. With a thickness of 1,
+    or filled, this equals OpenCV's `rectangle`; thicker outlines have square corners.
+
+    Args:
+        boxes: (x, y, width, height) for each item: of the one image, or one in each.
+        color: In the image's channel order; alpha may be left out. Unset, it is green, or white in
+            gray.
+        thickness: The width of the outline, in pixels.
+        fill: Whether to fill the inside.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def draw_circles(image: ImageLike, circles: Rows, *, color: Numbers | None = None, thickness: int = 1, fill: bool = False, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Draws a circle for each record, from its `x`, `y` and `radius`.
+
+    See [`draw_boxes()`] for the rules of drawing. With a thickness of 1, or filled, this equals
+    OpenCV's `circle`.
+
+    Args:
+        color: In the image's channel order; alpha may be left out. Unset, it is green, or white in
+            gray.
+        thickness: The width of the outline, in pixels.
+        fill: Whether to fill the inside.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def draw_lines(image: ImageLike, lines: Rows, *, color: Numbers | None = None, thickness: int = 1, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Draws a line for each record, from its `x1` and `y1` to its `x2` and `y2`.
+
+    See [`draw_boxes()`] for the rules of drawing. A thickness of 1 equals OpenCV's `line` where
+    both ends are in the image. Thicker lines have round ends.
+
+    Args:
+        color: In the image's channel order; alpha may be left out. Unset, it is green, or white in
+            gray.
+        thickness: The width of the line, in pixels.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def draw_points(image: ImageLike, points: Rows, *, color: Numbers | None = None, radius: int = 2, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Draws a dot for each record, at its `x` and `y`.
+
+    See [`draw_boxes()`] for the rules of drawing. Equal to a filled `circle` in OpenCV.
+
+    Args:
+        color: In the image's channel order; alpha may be left out. Unset, it is green, or white in
+            gray.
+        radius: The radius of a dot. With 0 it is one pixel.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def equalize(image: ImageLike, *, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Spreads the levels so that each is about as common as the others. The format stays.
+
+    Each channel goes by itself, and alpha is left as it is. Floats are first rounded to 65536
+    levels from 0 to 1; i32 is refused. Equal to OpenCV's `equalizeHist`.
+
+    Args:
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def erode(image: ImageLike, *, size: int | Size = 3, shape: str = 'rect', element: Rows | None = None, anchor: Rows | None = None, iterations: int = 1, border: str = 'constant', border_value: Numbers | None = None, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Replaces each sample by the least under a structuring element, keeping the format.
+
+    With a rectangle this is the box minimum filter. The rest is as for `dilate`, and the result
+    equals that of OpenCV's `erode`.
+
+    Args:
+        size: The element's size: sides up to 8191 for a rectangle, and 511 otherwise.
+        shape: The element's shape. One of: rect, cross, ellipse, diamond.
+        element: The element itself, in place of `size` and `shape`: its pixels are those not 0.
+        anchor: The pixel of the element that lies on the result, as `X,Y`. Unset, the middle.
+        iterations: How often each erosion or dilation is done. A rectangle grows instead, at no
+            further cost; other elements take at most 4096.
+        border: What lies beyond the edges. One of: constant, replicate, reflect, reflect101, wrap.
+        border_value: The value of a constant border. Unset, pixels outside do not count.
         out: What to write to and give back, in place of a new result.
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
@@ -273,11 +654,41 @@ def expression(image: ImageLike, other: ImageLike | None = None, *, code: Text |
             bytes. Required.
         output: The result's colour. Unset, it is the input's if that has as many channels, and
             otherwise gray, RGB or RGBA. One of: none, gray, gray_alpha, rgb, bgr, rgba, bgra, hsv,
-            hls, lab, luv, xyz, ycrcb, yuv, yuv444, yuyv, uyvy, nv12, nv21, i420.
+            hls, lab, luv, xyz, ycrcb, yuv, yuv444, yuyv, uyvy, nv12, nv21, i420, bayer_rggb,
+            bayer_grbg, bayer_gbrg, bayer_bggr.
         type: The result's sample type. Unset, it is the input's. One of: u8, i8, u16, i16, i32,
             f16, f32, f64.
         values: Up to 8 named numbers, which can change without a new compilation, as in
             `gain=1.5,level=200`.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def filter(image: ImageLike, *, kernel: Rows | None = None, type: DType | None = None, offset: float = 0, anchor: Size | None = None, border: str = 'reflect101', border_value: Numbers = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Gives the sum of each pixel's window times a kernel, which is not mirrored.
+
+    As OpenCV's `filter2D`: integers within 1 level, and floats within 1e-5 of the largest sum
+    that the kernel could give. Both devices give the same bits. NaN spreads to every window
+    that holds it, even under a weight of 0. A side is at most 4095, and time grows with the
+    kernel's area, so prefer [`separable()`] where it applies.
+
+    Args:
+        kernel: The weights, as `0,-1,0;-1,5,-1;0,-1,0`.
+        type: The result's sample type. Unset, it is the input's. One of: u8, i8, u16, i16, i32,
+            f16, f32, f64.
+        offset: What is added to each sum.
+        anchor: The pixel's place in the kernel, as `x,y`. Unset, it is the middle.
+        border: What lies beyond the edges. One of: constant, replicate, reflect, reflect101, wrap.
+        border_value: The value of a `constant` border.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def flip(image: ImageLike, *, direction: str = 'horizontal', out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Mirrors an image of any type, keeping its format. It equals OpenCV's `flip`.
+
+    Args:
+        direction: Which sides change places. One of: horizontal, vertical, both.
         out: What to write to and give back, in place of a new result.
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
@@ -297,6 +708,63 @@ def gamma(image: ImageLike, *, value: float | None = None, curve: str = 'bt709',
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
 
+def gaussian(image: ImageLike, *, size: int | Size | None = None, sigma: float | None = None, sigma_y: float | None = None, border: str = 'reflect101', border_value: Numbers = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Blurs an image with a Gaussian window, keeping its format. Give a size, a sigma or both.
+
+    As OpenCV's `GaussianBlur`: u8 equals it up to size 31 and is within 2 levels beyond; 16 bits
+    are within 1 level, and f32 within 1e-6 of the largest sample. Both devices give the same
+    bits. A side is at most 4095. Like all linear filters, this refuses i32 and f64.
+
+    Args:
+        size: The window, with odd sides. Unset, or for a side of 0, it reaches 3 sigma for u8 and 4
+            for other types.
+        sigma: The standard deviation in pixels. Unset or 0, it is `0.15 * side + 0.35`.
+        sigma_y: The standard deviation down, if it differs.
+        border: What lies beyond the edges. One of: constant, replicate, reflect, reflect101, wrap.
+        border_value: The value of a `constant` border.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def gemm(image: ImageLike, other: ImageLike, addend: ImageLike | None = None, *, alpha: float = 1, beta: float = 1, transpose: bool = False, transpose_other: bool = False, transpose_addend: bool = False, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Gives the matrix product `alpha * image * other`, plus `beta * addend` if that is given.
+
+    All are f32 or all f64, and real (one channel) or complex (two). A transpose does not
+    conjugate. A factor of 0 leaves its term out, NaN and all. A GPU needs cuBLAS, which is kept to
+    full precision. Devices agree with each other, and with OpenCV's `gemm`, within 1e-5 of the sum
+    of the terms' magnitudes (1e-13 for f64).
+
+    Args:
+        alpha: What the product is multiplied by.
+        beta: What the addend is multiplied by.
+        transpose: Whether the image stands for its transpose.
+        transpose_other: Whether `other` does.
+        transpose_addend: Whether `addend` does.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def good_features(image: ImageLike, mask: ImageLike | None = None, *, count: int = 1000, quality: float = 0.01, distance: float = 0, block: int = 3, aperture: int = 3, harris: bool = False, k: float = 0.04) -> Records:
+    r"""Finds the strongest corners that keep a distance from each other, as rows of `x`, `y` and
+    `response`, strongest first.
+
+    A corner is a pixel off the image's edge, and under the mask, whose response is finite and
+    below none of its eight neighbours'. Of equal ones the last in the image comes first. These
+    are the corners of OpenCV's `goodFeaturesToTrack`, except where two responses are equal but
+    for rounding, and every device gives the same list. The image has fewer than 2³¹ pixels, and
+    a GPU needs 20 bytes for each.
+
+    Args:
+        count: The most corners to give, or 0 for all.
+        quality: The share of the strongest response that a corner must pass: above 0, and at most
+            1.
+        distance: The least distance between corners, in pixels.
+        block: The side of the block, from 1 to 255.
+        aperture: The side of the Sobel filter: 1, 3, 5 or 7, or -1 for Scharr's.
+        harris: Whether the response is that of `harris`, in place of `min_eigenvalue`.
+        k: Harris's `k`.
+    """
+
 def gray(image: ImageLike, *, matrix: str = 'bt601', out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Makes a gray image from one of any colour, with the same sample type.
 
@@ -311,6 +779,101 @@ def gray(image: ImageLike, *, matrix: str = 'bt601', out: ImageLike | None = Non
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
 
+def harris(image: ImageLike, *, block: int = 3, aperture: int = 3, k: float = 0.04, border: str = 'reflect101', border_value: Numbers = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Gives Harris's corner response as gray f32: `det(M) - k * trace(M)²`, where `M` sums the
+    products of the gradients over a block.
+
+    It is scaled as by OpenCV's `cornerHarris`, and within 10⁻⁵ of that function's largest
+    value. Integers count as fractions of their type's maximum. With several channels, `M` is
+    the mean over all but alpha. Every device gives the same bits.
+
+    Args:
+        block: The side of the block, from 1 to 255.
+        aperture: The side of the Sobel filter: 1, 3, 5 or 7, or -1 for Scharr's.
+        k: How much edges are held against a pixel.
+        border: What lies beyond the edges, of the pixels and again of the products. One of:
+            constant, replicate, reflect, reflect101, wrap.
+        border_value: The pixel of a constant border. The products there are 0.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def histogram(image: ImageLike, mask: ImageLike | None = None, *, bins: int | None = None, low: float | None = None, high: float | None = None, edges: Rows | None = None) -> Scalars:
+    r"""Counts the samples in each bin. The counts stay on the device until they are read.
+
+    They are those of the first channel, then those of the next. A bin holds its start but not
+    its end. Samples in no bin, NaN among them, and pixels where the mask is 0 are not counted.
+    The image has fewer than 2³² pixels. Equal to OpenCV's `calcHist` of each channel.
+
+    Args:
+        bins: The number of bins of equal width, at most 65536. Unset, it is 256.
+        low: Where the first bin starts. Unset, it is the type's lowest value, or 0 for floats.
+        high: Where the last bin ends, which is not counted. Unset, it is just past the type's
+            highest value, or 1 for floats, which then is counted.
+        edges: In place of those three, a rising list: where each bin starts, and where the last
+            ends.
+    """
+
+def hough_circles(image: ImageLike, *, threshold: int = 30, canny: float = 100, distance: float = 20, min_radius: int = 0, max_radius: int | None = None, cell: float = 1, count: int = 4096) -> Records:
+    r"""Finds circles in an image of one channel, as rows of `x`, `y`, `radius` and `votes`. Those
+    with the most votes come first.
+
+    Edge pixels vote for centres along their gradients, so blur a noisy image first. A centre
+    takes the radius whose ring, one cell wide, is the fullest, and the edge pixels in that ring
+    are its votes. This is the method of OpenCV's `HoughCircles` with `HOUGH_GRADIENT`: clear
+    circles agree with it within 3 pixels, and doubtful ones differ. Every device gives the same
+    list. Time grows with the range of radii, and steeply as the threshold falls. Sides are at
+    most 2²⁰.
+
+    Args:
+        threshold: A centre, and then its radius, each need more votes than this. OpenCV's `param2`.
+        canny: The high threshold of `canny`, whose low one is half of it. OpenCV's `param1`.
+        distance: The least distance between centres, in pixels.
+        min_radius: The least radius.
+        max_radius: The greatest radius, at most 5000 above the least. Unset, the image's shorter
+            side.
+        cell: The step between centres, from 1 to 1000 pixels. OpenCV's `dp`.
+        count: The most circles to give. The rest are counted as omitted.
+    """
+
+def hough_lines(image: ImageLike, *, threshold: int = 100, rho: float = 1, theta: float = 0.017453292519943295, min_theta: float = 0, max_theta: float = 3.141592653589793, count: int = 4096) -> Records:
+    r"""Finds the lines `x * cos(theta) + y * sin(theta) = rho` that many edge pixels lie on, as rows
+    of `rho`, `theta` and `votes`, then `x1`, `y1`, `x2` and `y2` where the line leaves the image.
+    Those with the most votes come first.
+
+    The image is one channel of u8, whose edges are not 0. Lines, votes and order are those of
+    OpenCV's `HoughLines` on x86-64, on every device. `rho` is always the middle of its step,
+    which OpenCV's misses by half a step for some values of the option. There are at most 4096
+    angles, and 2²⁸ pairs of an angle and a distance; sides are at most 2²⁰.
+
+    Args:
+        threshold: A line needs more votes than this.
+        rho: The step between distances, in pixels.
+        theta: The step between angles, in radians.
+        min_theta: The first angle, from -pi to pi.
+        max_theta: The last angle, at most 2 pi after the first.
+        count: The most lines to give. The rest are counted as omitted.
+    """
+
+def hough_segments(image: ImageLike, *, threshold: int = 50, length: float = 0, gap: int = 5, theta: float = 0.017453292519943295, count: int = 4096) -> Records:
+    r"""Finds straight stretches of edge pixels, as rows of `x1`, `y1`, `x2` and `y2`. Those with the
+    most pixels come first.
+
+    The image is one channel of u8, whose edges are not 0. This does the job of OpenCV's
+    `HoughLinesP` without chance, and every device gives the same list. A segment is up to two
+    pixels wide, and only its own pixels vote for it. None is in two segments: where they meet,
+    or run within two pixels of each other, the stronger takes it. So ends are within 3 pixels
+    of the true ones. A line longer than `2 / theta` that lies between two angles may come in
+    pieces. There are at most 4096 angles, and sides are at most 2²⁰.
+
+    Args:
+        threshold: A segment needs more edge pixels than this.
+        length: The least distance between its ends.
+        gap: The most pixels that may be missing in a row, up to 65000.
+        theta: The step between angles, in radians.
+        count: The most segments to give. The rest are counted as omitted.
+    """
+
 def in_range(image: ImageLike, low: ImageLike | Numbers, high: ImageLike | Numbers, *, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Marks the pixels whose channels all lie from `low` to `high`, both included.
 
@@ -318,6 +881,25 @@ def in_range(image: ImageLike, low: ImageLike | Numbers, high: ImageLike | Numbe
     constant; constants are rounded to the image's precision. Equal to OpenCV's `inRange`.
 
     Args:
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def integral(image: ImageLike, *, squared: bool = False, type: DType | None = None, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Gives at each (x, y) the sum of the pixels above and to the left of it.
+
+    The result is one pixel wider and higher, starts with a row and a column of zeros, and has
+    the image's channels and colour. It never wraps: i32 is refused if the brightest image of
+    that size would not fit, which for u8 is past 8,421,504 pixels, just above 3840x2160.
+
+    Integers are summed exactly, below 2⁶³, and then rounded, so devices are equal; i32 and f64
+    results below 2⁵³ equal OpenCV's `integral`. Floats are summed in f64 in a fixed order, and
+    before they are rounded, devices and OpenCV agree within 10⁻¹² of the sum of absolute values.
+
+    Args:
+        squared: Whether the squares of the samples are summed.
+        type: The result's sample type: i32, f32 or f64. Unset, it is i32 for plain sums of 8-bit
+            samples, and otherwise f64. One of: u8, i8, u16, i16, i32, f16, f32, f64.
         out: What to write to and give back, in place of a new result.
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
@@ -346,16 +928,33 @@ def kernel(image: ImageLike, *, file: Path | None = None, name: Text | None = No
         name: The kernel, if the file has several or it is a template, as in `invert<float>`.
         input: The colour that the input is converted to. Unset, it stays. One of: none, gray,
             gray_alpha, rgb, bgr, rgba, bgra, hsv, hls, lab, luv, xyz, ycrcb, yuv, yuv444, yuyv,
-            uyvy, nv12, nv21, i420.
+            uyvy, nv12, nv21, i420, bayer_rggb, bayer_grbg, bayer_gbrg, bayer_bggr.
         output: The colour of what the kernel writes. Unset, it is that of what it reads. One of:
             none, gray, gray_alpha, rgb, bgr, rgba, bgra, hsv, hls, lab, luv, xyz, ycrcb, yuv,
-            yuv444, yuyv, uyvy, nv12, nv21, i420.
+            yuv444, yuyv, uyvy, nv12, nv21, i420, bayer_rggb, bayer_grbg, bayer_gbrg, bayer_bggr.
         type: The output's sample type. Unset, it is its parameter's, or else the input's. One of:
             u8, i8, u16, i16, i32, f16, f32, f64.
         size: The output's size. Unset, it is the input's.
         block: The threads of a block, such as `16x16`. Unset, it is 32x8.
         shared: The bytes of `extern __shared__` memory of a block.
         values: Numbers for parameters by name, as in `gain=1.5,level=200`.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def laplacian(image: ImageLike, *, size: int = 1, scale: float = 1, offset: float = 0, type: DType | None = None, border: str = 'reflect101', border_value: Numbers = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Gives the sum of the second derivatives across and down.
+
+    As OpenCV's `Laplacian`, with the tolerances of [`sobel()`].
+
+    Args:
+        size: The size of each derivative, as in [`sobel()`].
+        scale: What each sum is multiplied by.
+        offset: What is added after that.
+        type: The result's sample type. Unset, it is i16 for 8 bits, and f32 for the rest. One of:
+            u8, i8, u16, i16, i32, f16, f32, f64.
+        border: What lies beyond the edges. One of: constant, replicate, reflect, reflect101, wrap.
+        border_value: The value of a `constant` border.
         out: What to write to and give back, in place of a new result.
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
@@ -409,12 +1008,57 @@ def magnitude_squared(image: ImageLike, y: ImageLike | None = None, *, out: Imag
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
 
+def match_template(image: ImageLike, template: ImageLike, *, method: str = 'ccoeff_normed', out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Scores `template`, of the image's format and up to its size, at each place where it fits.
+
+    The result is one channel of f32, whose pixel (x, y) is for the window with that top left
+    corner. As in OpenCV, a normed score with nothing to divide by is 0, or 1 for `sqdiff_normed`,
+    and a flat template scores 1 everywhere under `ccoeff_normed`.
+
+    For u8 the sums are exact, and scores are the same on every device. Other types are summed in
+    f64, and agree within 1e-6. OpenCV's `matchTemplate` sums in f32: it is within 1e-5 of the
+    largest sum of squares, which in nearly flat windows moves its normed scores by much more.
+
+    Large templates go through spectra, for which a GPU needs cuFFT; up to 4096 samples of u8, or
+    256 of another type, never do there. A sample that is not finite spoils scores far from it.
+
+    Args:
+        method: The score. One of: sqdiff, sqdiff_normed, ccorr, ccorr_normed, ccoeff,
+            ccoeff_normed.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
 def max(image: ImageLike, other: ImageLike | Numbers, *, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Gives the greater of each sample and that of an image or a constant, in the same format.
 
     Where either is NaN, the first image's sample stays. Otherwise equal to OpenCV's `max`.
 
     Args:
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def mean_shift(image: ImageLike, *, spatial_radius: int = 10, color_radius: float = 20, iterations: int = 5, epsilon: float = 1, output: str = 'color', out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Flattens texture into regions of one colour, by mean shift.
+
+    Each pixel moves to the mean place and colour of those in a square around it whose colour is
+    near its own, again and again. It stops when its place stays, or when its step in x and y plus
+    its squared step in colour is at most `epsilon`. Places, and the colours of integers, are
+    rounded at each step. Windows end at the image's edges. Alpha is left as it is. A pixel with a
+    NaN or an infinity does not move, and no other pixel sees it.
+
+    Takes any type but i32 and f64. The time grows with the square of `spatial_radius`. For RGB u8
+    the result equals OpenCV's `pyrMeanShiftFiltering` with `maxLevel=0`; its CUDA version
+    truncates where this rounds. All devices give the same result.
+
+    Args:
+        spatial_radius: How far the window reaches each way, from 1 to 127 pixels.
+        color_radius: The largest Euclidean distance of a near colour, in the image's own units.
+        iterations: The most steps that a pixel takes, from 1 to 100.
+        epsilon: The step that is small enough to be the last.
+        output: Whether to give the colour or the position where each pixel settles. One of: color,
+            position.
         out: What to write to and give back, in place of a new result.
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
@@ -429,6 +1073,24 @@ def mean_stddev(image: ImageLike, mask: ImageLike | None = None) -> tuple[Scalar
     are summed in f64 in a fixed order, and devices agree within 10⁻¹² of the largest sample.
     """
 
+def median(image: ImageLike, *, size: int | Size = 3, border: str = 'replicate', border_value: Numbers = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Replaces each sample by the median of the window around it, keeping the format.
+
+    The result is exact: equal on every device, and to OpenCV's `medianBlur`. NaN sorts above
+    infinity, so it spreads only to windows that are mostly NaN, and -0 sorts below 0. Every type
+    but f64 is taken.
+
+    Sides up to 7 are the fastest. Past that, the time for u8 hardly grows with the size; for
+    other types it grows with the window's side on the CPU, and with its area on a GPU.
+
+    Args:
+        size: The window, whose sides are odd and at most 255.
+        border: What lies beyond the edges. One of: constant, replicate, reflect, reflect101, wrap.
+        border_value: The value of a constant border.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
 def merge(image: ImageLike, second: ImageLike, third: ImageLike | None = None, fourth: ImageLike | None = None, *, color: str | None = None, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Joins the channels of two to four images of one type, into at most four.
 
@@ -438,7 +1100,7 @@ def merge(image: ImageLike, second: ImageLike, third: ImageLike | None = None, f
     Args:
         color: What the result's channels mean. Nothing is converted. One of: none, gray,
             gray_alpha, rgb, bgr, rgba, bgra, hsv, hls, lab, luv, xyz, ycrcb, yuv, yuv444, yuyv,
-            uyvy, nv12, nv21, i420.
+            uyvy, nv12, nv21, i420, bayer_rggb, bayer_grbg, bayer_gbrg, bayer_bggr.
         out: What to write to and give back, in place of a new result.
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
@@ -453,6 +1115,71 @@ def min(image: ImageLike, other: ImageLike | Numbers, *, out: ImageLike | None =
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
 
+def min_eigenvalue(image: ImageLike, *, block: int = 3, aperture: int = 3, border: str = 'reflect101', border_value: Numbers = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Gives Shi and Tomasi's corner response as gray f32: the smaller eigenvalue of the matrix `M`
+    that `harris` describes.
+
+    It is scaled as by OpenCV's `cornerMinEigenVal`, and within 10⁻⁵ of that function's largest
+    value. Every device gives the same bits.
+
+    Args:
+        block: The side of the block, from 1 to 255.
+        aperture: The side of the Sobel filter: 1, 3, 5 or 7, or -1 for Scharr's.
+        border: What lies beyond the edges, of the pixels and again of the products. One of:
+            constant, replicate, reflect, reflect101, wrap.
+        border_value: The pixel of a constant border. The products there are 0.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def min_max(image: ImageLike, mask: ImageLike | None = None) -> tuple[Scalars, Scalars, Scalars, Scalars]:
+    r"""Gives each channel's smallest and largest sample and their locations, which stay on the
+    device until they are read.
+
+    A location is x and y for each channel in turn. Of equal samples it is the first in row
+    order. NaN is ignored, and so is whatever a mask leaves out; a channel with nothing left has
+    0 at (-1, -1). Equal to OpenCV's `minMaxLoc` on every device.
+    """
+
+def moments(image: ImageLike, mask: ImageLike | None = None, *, binary: bool = False) -> tuple[Scalars, Scalars, Scalars]:
+    r"""Gives the moments of each channel up to order 3, which stay on the device until they are
+    read.
+
+    For each channel in turn, `spatial` holds m00, m10, m01, m20, m11, m02, m30, m21, m12 and
+    m03, and `central` and `normalized` hold the last seven of those orders, as OpenCV's
+    `moments` defines them. With a mask only the pixels under it count.
+
+    Binary images and integers of up to 16 bits are summed exactly, and give the same bits on
+    every device; the longer side cubed, times the area, is below 2¹⁰⁶. Other types are summed
+    in f64 in a fixed order, and a sample that is not finite makes its channel's figures NaN.
+    Devices and OpenCV agree within 10⁻¹⁰ of the spatial moment of the same order.
+
+    Args:
+        binary: Whether every sample that is not zero counts as 1.
+    """
+
+def morphology(image: ImageLike, *, operation: str = 'open', size: int | Size = 3, shape: str = 'rect', element: Rows | None = None, anchor: Rows | None = None, iterations: int = 1, border: str = 'constant', border_value: Numbers | None = None, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Opens, closes, outlines or matches with a structuring element, keeping the format.
+
+    The steps are those of `erode` and `dilate`, and differences saturate, so the result equals
+    that of OpenCV's `morphologyEx` on every device. `hitmiss` takes u8 masks of 0 and 255, and an
+    `element` of 1, -1 and, where either will do, 0.
+
+    Args:
+        operation: What to compute. One of: erode, dilate, open, close, gradient, tophat, blackhat,
+            hitmiss.
+        size: The element's size: sides up to 8191 for a rectangle, and 511 otherwise.
+        shape: The element's shape. One of: rect, cross, ellipse, diamond.
+        element: The element itself, in place of `size` and `shape`: its pixels are those not 0.
+        anchor: The pixel of the element that lies on the result, as `X,Y`. Unset, the middle.
+        iterations: How often each erosion or dilation is done. A rectangle grows instead, at no
+            further cost; other elements take at most 4096.
+        border: What lies beyond the edges. One of: constant, replicate, reflect, reflect101, wrap.
+        border_value: The value of a constant border. Unset, pixels outside do not count.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
 def multiply(image: ImageLike, other: ImageLike | Numbers, *, scale: float = 1, type: DType | None = None, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Gives `image * scale * other`, sample by sample.
 
@@ -463,6 +1190,134 @@ def multiply(image: ImageLike, other: ImageLike | Numbers, *, scale: float = 1, 
         scale: A further factor, such as 1/255 for the product of two u8 images.
         type: The result's sample type. Unset, it is the one that both inputs have. One of: u8, i8,
             u16, i16, i32, f16, f32, f64.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def multiply_spectra(image: ImageLike, other: ImageLike | Numbers, *, conjugate: bool = False, scale: float = 1, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Multiplies complex numbers (two channels) element by element, as convolution does to spectra.
+
+    The result is f64 if the image is f64 or i32, and otherwise f32. It is the same on every
+    device, and OpenCV's `mulSpectrums` within 2 units in the last place of the number's magnitude.
+
+    Args:
+        conjugate: Whether to conjugate `other` first, which gives correlation.
+        scale: What the product is multiplied by.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def nl_means(image: ImageLike, *, strength: float = 3, patch: int = 7, search: int = 21, border: str = 'reflect101', border_value: Numbers = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Removes noise by non-local means, in the same format.
+
+    Each pixel becomes a mean over its search window. A neighbour's weight is
+    exp(-d / `strength`²), where d is the mean squared difference between the patches around the
+    two, over all channels. Weights below a thousandth count as 0. A pixel whose patch has a NaN
+    or an infinity stays as it is, and is in no other pixel's mean.
+
+    Takes any type but i32 and f64. The time grows with the area of the search window, but not
+    with that of the patch. For u8 the result equals OpenCV's `fastNlMeansDenoising`; other types
+    have their weights to within 0.2%. All devices give the same result.
+
+    Args:
+        strength: About the noise's standard deviation, in the image's own units: OpenCV's `h`. More
+            removes more noise, and more detail.
+        patch: The side of the patches that are compared, up to 21. An even one counts as the next
+            odd one.
+        search: The side of the window that is searched, up to 101, and made odd likewise.
+        border: What lies beyond the edges. One of: constant, replicate, reflect, reflect101, wrap.
+        border_value: The pixel of a constant border.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def norm(image: ImageLike, mask: ImageLike | None = None, *, kind: str = 'l2') -> Scalars:
+    r"""Gives one norm of all channels together, which stays on the device until it is read.
+
+    With a mask only the pixels under it count. A NaN among them makes every norm NaN. Limits
+    and rounding are those of `sum`. Within 10⁻¹² of the result of OpenCV's `norm` for 8-bit
+    samples, and 10⁻⁶ for others.
+
+    Args:
+        kind: Which norm. One of: l1, l2, l2_squared, inf.
+    """
+
+def norm_diff(image: ImageLike, other: ImageLike, mask: ImageLike | None = None, *, kind: str = 'l2') -> Scalars:
+    r"""Gives the `norm` of the difference between two images of one size and type.
+
+    The difference of integers is exact, and never saturates; that of f32 or f16 is rounded to
+    f32. This is OpenCV's `norm` with two images.
+
+    Args:
+        kind: Which norm. One of: l1, l2, l2_squared, inf.
+    """
+
+def normalize(image: ImageLike, mask: ImageLike | None = None, *, kind: str = 'l2', low: float = 0, high: float | None = None, type: DType | None = None, out: ImageLike | None = None) -> Image:
+    r"""Scales the samples so that they span `low` to `high`, or so that their norm is `high`.
+
+    All channels are measured together, as by `min_max` or `norm`, and nothing is read back from
+    the GPU. With a mask only the pixels under it are measured, and the others become 0. If the
+    range or the norm is at most 2⁻⁵², every sample becomes `low`. The result has the image's
+    channels and colour. Within 1 level of OpenCV's `normalize`, or for floats 10⁻⁶ of the
+    largest result. Devices are equal, except after summing floats, where those bounds hold.
+
+    Args:
+        kind: What is measured. One of: min_max, l1, l2, inf.
+        low: What the smallest sample becomes, for `min_max`.
+        high: What the largest sample or the norm becomes. Unset, it is 1; for `min_max` to an
+            integer type, it is that type's largest value.
+        type: The result's sample type. Unset, it is the input's. One of: u8, i8, u16, i16, i32,
+            f16, f32, f64.
+        out: What to write to and give back, in place of a new result.
+    """
+
+def otsu(image: ImageLike, *, max: float | None = None, mode: str = 'binary', out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Thresholds each channel at the level that Otsu's method finds for it. The format stays.
+
+    Floats are first rounded to 65536 levels from 0 to 1; i32 is refused. Equal to OpenCV's
+    `threshold` with `THRESH_OTSU`, unless two levels part the image equally well.
+
+    Args:
+        max: What the binary modes write. Unset, it is full scale: 255 for u8, and 1 for floats.
+        mode: What becomes of the samples above the level, and of the rest. One of: binary,
+            binary_inverse, truncate, to_zero, to_zero_inverse.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def otsu_level(image: ImageLike) -> Scalars:
+    r"""Gives the level at which [`otsu()`] thresholds each channel.
+
+    It is the highest sample of the darker class, or the type's lowest value for a flat image.
+    """
+
+def pad(image: ImageLike, *, margin: int = 0, top: int | None = None, bottom: int | None = None, left: int | None = None, right: int | None = None, border: str = 'constant', border_value: Numbers = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Adds margins around an image of any type, keeping its format.
+
+    It equals OpenCV's `copyMakeBorder`, but never reads the pixels around a view. Margins may be
+    wider than the image.
+
+    Args:
+        margin: The pixels to add on each side that is not given.
+        top: The rows to add above.
+        bottom: The rows to add below.
+        left: The columns to add on the left.
+        right: The columns to add on the right.
+        border: What the margins hold. One of: constant, replicate, reflect, reflect101, wrap.
+        border_value: The colour of a constant border.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def perspective_map(image: ImageLike, *, matrix: Rows | None = None, size: Size | None = None, inverse: bool = False, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Builds the map with which `remap` gives exactly the pixels of `warp_perspective`.
+
+    The output is as for `affine_map`.
+
+    Args:
+        matrix: Three rows of three numbers.
+        size: The size of the map, if it is not the image's.
+        inverse: The matrix goes from the output to the image.
         out: What to write to and give back, in place of a new result.
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
@@ -521,7 +1376,8 @@ def preprocess(images: ImageLike | Iterable[ImageLike], boxes: Boxes | None = No
     Each is converted to `color`, resized into a frame of `size` as by `resize`, normalised as
     (v * `scale` - `mean`) / `std`, and stored as planes of an (N, C, H, W) tensor. Inputs may differ in
     size, but have one format and device. It also gives the scale and the whole-pixel padding used for
-    each: in a pipeline, the numbers scale x, scale y, left and top.
+    each: in a pipeline, the numbers scale x, scale y, left and top. A Bayer input is demosaiced first,
+    by a kernel of its own.
 
     Args:
         images: An image, a list of them, or an array of shape (N, H, W, C).
@@ -536,12 +1392,92 @@ def preprocess(images: ImageLike | Iterable[ImageLike], boxes: Boxes | None = No
         method: How new pixels are found. One of: nearest, linear, cubic, area, lanczos.
         antialias: Use Pillow's filters, as torchvision does, and not OpenCV's.
         color: The network's channels. One of: none, gray, gray_alpha, rgb, bgr, rgba, bgra, hsv,
-            hls, lab, luv, xyz, ycrcb, yuv, yuv444, yuyv, uyvy, nv12, nv21, i420.
+            hls, lab, luv, xyz, ycrcb, yuv, yuv444, yuyv, uyvy, nv12, nv21, i420, bayer_rggb,
+            bayer_grbg, bayer_gbrg, bayer_bggr.
         scale: What samples are multiplied by first. By default white becomes 1.
         mean: What is then subtracted.
         std: What that is divided by.
         type: The type of a new tensor: f32 or f16. One of: u8, i8, u16, i16, i32, f16, f32, f64.
         out: What to write to and give back, in place of a new result.
+    """
+
+def pyr_down(image: ImageLike, *, border: str = 'reflect101', border_value: Numbers = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Blurs an image with a 5x5 Gaussian and keeps every other row and column, from the first.
+    The format stays, and odd sides are halved upwards.
+
+    Equal to OpenCV's `pyrDown` for u8 and i16; u16 is within 1 level, and f32 within 1e-6 of
+    the largest sample. Both devices give the same bits.
+
+    Args:
+        border: What lies beyond the edges. One of: constant, replicate, reflect, reflect101, wrap.
+        border_value: The value of a `constant` border.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def pyr_up(image: ImageLike, *, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Doubles both sides of an image, filling in with the Gaussian of [`pyr_down()`]. The format
+    stays.
+
+    Equal to OpenCV's `pyrUp` for integers; f32 is within 1e-6 of the largest sample. Both
+    devices give the same bits.
+
+    Args:
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def rect_stddev(image: ImageLike, *, size: int | Size = 3, border: str = 'reflect101', border_value: Numbers = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Gives the standard deviation of each channel in a window around each pixel, as f32.
+
+    It does the job of OpenCV's `cuda::rectStdDev` straight from the image, with no integrals.
+    The variance divides by the window's area. Integers of up to 16 bits are summed exactly, so
+    devices are equal and a flat area gives 0. Other types are summed in f64, at a cost that
+    grows with the window's sides; a NaN or an infinity makes NaN of its own windows alone.
+    Results are within 10⁻⁶ of the window's largest sample.
+
+    Args:
+        size: The window, with sides from 1 to 255. An even side has its pixel just past the middle.
+        border: What lies beyond the edges. One of: constant, replicate, reflect, reflect101, wrap.
+        border_value: The pixel of a constant border.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def reduce(image: ImageLike, mask: ImageLike | None = None, *, to: str = 'row', method: str = 'sum', type: DType | None = None, out: ImageLike | None = None) -> Image:
+    r"""Reduces the image to one row or one column, with the same channels and colour.
+
+    With a mask only the pixels under it count, and a line with none gives 0. `min` and `max`
+    ignore NaN, so a line with nothing else gives an infinity. A sum is i32, f32 or f64, and i32
+    is refused if the brightest line of that length would not fit. Other results round and
+    saturate. Integer sums below 2⁵³ are exact, and equal OpenCV's `reduce`; means are within
+    1 level of it. Floats are summed in f64 in a fixed order, and devices agree within 10⁻¹² of
+    the sum of absolute values before the result is rounded.
+
+    Args:
+        to: The result's shape. One of: row, column.
+        method: What is made of each line. One of: sum, mean, min, max.
+        type: The result's sample type. Unset, it is the input's; but sums of 8-bit samples are i32,
+            and those of other types than f32 are f64. One of: u8, i8, u16, i16, i32, f16, f32, f64.
+        out: What to write to and give back, in place of a new result.
+    """
+
+def remap(image: ImageLike, map: ImageLike, map_y: ImageLike | None = None, *, method: str = 'linear', relative: bool = False, border: str = 'constant', border_value: Numbers = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Reads each output pixel at the place in the image that a map gives.
+
+    `map` is two channels of f32, x and y; or x alone, with y in `map_y`. The output has the
+    map's size and the image's format. This is OpenCV 5's `remap`, with the tolerances and limits
+    of `warp_affine`. A place that is NaN gives `border_value` with any border, and one past
+    ±4,194,304 counts as that.
+
+    Args:
+        method: How pixels between the image's are found. One of: nearest, linear, cubic.
+        relative: The map holds offsets from each pixel's own place, as optical flow does.
+        border: What lies beyond the image's edges. One of: constant, replicate, reflect,
+            reflect101, wrap.
+        border_value: The colour of a constant border.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
 
 def resize(image: ImageLike, *, size: Size | None = None, factor: float | None = None, factor_y: float | None = None, method: str = 'linear', antialias: bool = False, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
@@ -559,6 +1495,41 @@ def resize(image: ImageLike, *, size: Size | None = None, factor: float | None =
         factor_y: The factor of the height, if it differs.
         method: How new pixels are found. One of: nearest, linear, cubic, area, lanczos.
         antialias: Use Pillow's filters, which widen when shrinking so that every pixel counts.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def rotate(image: ImageLike, *, angle: float = 0, center: Numbers | None = None, scale: float = 1, expand: bool = False, method: str = 'linear', border: str = 'constant', border_value: Numbers = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Turns an image counter-clockwise, keeping its format.
+
+    This is `warp_affine`, with its tolerances and limits, by the matrix of OpenCV's
+    `getRotationMatrix2D`. Quarter turns that keep the whole picture, such as `angle=90
+    expand=true`, only move pixels: they equal OpenCV's `rotate` for every type and size.
+
+    Args:
+        angle: In degrees.
+        center: The x and y that stay in place. Unset, the middle: (width - 1) / 2, (height - 1) /
+            2.
+        scale: How much the picture is magnified.
+        expand: Give the output the size that just holds the whole picture, instead of the image's.
+        method: How pixels between the image's are found. One of: nearest, linear, cubic.
+        border: What lies beyond the image's edges. One of: constant, replicate, reflect,
+            reflect101, wrap.
+        border_value: The colour of a constant border.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def row_sum(image: ImageLike, *, size: int = 3, type: DType = 'f32', anchor: int | None = None, border: str = 'reflect101', border_value: Numbers = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Sums each pixel with its neighbours in the row: [`box_filter()`] on a window of one row,
+    without the division.
+
+    Args:
+        size: How many pixels each sum has.
+        type: The result's sample type. One of: u8, i8, u16, i16, i32, f16, f32, f64.
+        anchor: The pixel's place among them, from 0. Unset, it is the middle.
+        border: What lies beyond the edges. One of: constant, replicate, reflect, reflect101, wrap.
+        border_value: The value of a `constant` border.
         out: What to write to and give back, in place of a new result.
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
@@ -592,6 +1563,43 @@ def scale_add(image: ImageLike, other: ImageLike | Numbers, *, scale: float = 1,
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
 
+def scharr(image: ImageLike, *, dx: int = 1, dy: int = 0, scale: float = 1, offset: float = 0, type: DType | None = None, border: str = 'reflect101', border_value: Numbers = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Gives a first derivative with Scharr's 3x3 weights, which favour no direction.
+
+    As OpenCV's `Scharr`, with the tolerances of [`sobel()`].
+
+    Args:
+        dx: 1 for the derivative across. For that down, give `dx=0 dy=1`.
+        dy: 1 for the derivative down.
+        scale: What each sum is multiplied by.
+        offset: What is added after that.
+        type: The result's sample type. Unset, it is i16 for 8 bits, and f32 for the rest. One of:
+            u8, i8, u16, i16, i32, f16, f32, f64.
+        border: What lies beyond the edges. One of: constant, replicate, reflect, reflect101, wrap.
+        border_value: The value of a `constant` border.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def separable(image: ImageLike, *, row: Rows | None = None, column: Rows | None = None, type: DType | None = None, offset: float = 0, anchor: Size | None = None, border: str = 'reflect101', border_value: Numbers = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Filters each row with one list of weights, and then each column with another.
+
+    As OpenCV's `sepFilter2D`, with the tolerances of [`filter()`]. Nothing is rounded between the
+    two passes. A list has at most 4095 weights.
+
+    Args:
+        row: The weights across, as `1,2,1`. Unset, rows are left alone.
+        column: The weights down. Unset, columns are left alone.
+        type: The result's sample type. Unset, it is the input's. One of: u8, i8, u16, i16, i32,
+            f16, f32, f64.
+        offset: What is added to each sum.
+        anchor: The pixel's place in the two lists, as `x,y`. Unset, it is the middle.
+        border: What lies beyond the edges. One of: constant, replicate, reflect, reflect101, wrap.
+        border_value: The value of a `constant` border.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
 def shift_left(image: ImageLike, *, bits: Numbers = 1, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Shifts integer samples to the left, in the same format.
 
@@ -610,6 +1618,27 @@ def shift_right(image: ImageLike, *, bits: Numbers = 1, out: ImageLike | None = 
 
     Args:
         bits: How far to shift: less than the bits of a sample.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def sobel(image: ImageLike, *, dx: int = 1, dy: int = 0, size: int = 3, scale: float = 1, offset: float = 0, type: DType | None = None, border: str = 'reflect101', border_value: Numbers = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Gives a derivative of each channel, smoothed with binomial weights.
+
+    As OpenCV's `Sobel`. From u8 it is equal up to size 7, and within 1 level with a scale; the
+    rest has the tolerances of [`filter()`]. Both devices give the same bits. Integers saturate,
+    which i16 can from size 7 on.
+
+    Args:
+        dx: The order of the derivative across. For one down alone, give `dx=0 dy=1`.
+        dy: The order of the derivative down.
+        size: The window's side: odd, and at most 31. With 1, three taps and no smoothing.
+        scale: What each sum is multiplied by.
+        offset: What is added after that.
+        type: The result's sample type. Unset, it is i16 for 8 bits, and f32 for the rest. One of:
+            u8, i8, u16, i16, i32, f16, f32, f64.
+        border: What lies beyond the edges. One of: constant, replicate, reflect, reflect101, wrap.
+        border_value: The value of a `constant` border.
         out: What to write to and give back, in place of a new result.
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
@@ -660,6 +1689,17 @@ def subtract(image: ImageLike, other: ImageLike | Numbers, *, type: DType | None
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
 
+def sum(image: ImageLike, mask: ImageLike | None = None, *, of: str = 'values') -> Scalars:
+    r"""Gives the sum of each channel, which stays on the device until it is read.
+
+    With a mask only the pixels under it count. Integers are summed exactly, and equal OpenCV's
+    `sum` on every device; above 8 bits the image has fewer than 2³² pixels. Floats are summed
+    in f64 in a fixed order, and devices agree within 10⁻¹² of the sum of absolute values.
+
+    Args:
+        of: What is added up. One of: values, abs, squares.
+    """
+
 def swap_channels(image: ImageLike, *, order: Numbers | None = None, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Reorders, extracts or repeats channels.
 
@@ -680,12 +1720,13 @@ def tag(image: ImageLike, *, color: str | None = None, matrix: str | None = None
     Files and arrays arrive as gray, RGB or RGBA. In a pipeline, `tag color=bgr` corrects that at
     no cost, and `tag matrix=bt709` corrects a video's encoding. Two channels of u8 at an even
     width can be tagged `yuyv` or `uyvy`. One channel whose last third of rows is chroma, as in
-    OpenCV, can be tagged `nv12`, `nv21` or `i420`. Called by itself it copies the image.
+    OpenCV, can be tagged `nv12`, `nv21` or `i420`, and any one channel as a mosaic, such as
+    `bayer_rggb`. Called by itself it copies the image.
 
     Args:
         color: The colour, which must be stored like the image's. By default it stays. One of: none,
             gray, gray_alpha, rgb, bgr, rgba, bgra, hsv, hls, lab, luv, xyz, ycrcb, yuv, yuv444,
-            yuyv, uyvy, nv12, nv21, i420.
+            yuyv, uyvy, nv12, nv21, i420, bayer_rggb, bayer_grbg, bayer_gbrg, bayer_bggr.
         matrix: The matrix of a video. By default it stays, or is BT.601. One of: bt601, bt709,
             bt2020.
         range: The range of a video. By default it stays, or is limited. One of: limited, full.
@@ -703,6 +1744,57 @@ def threshold(image: ImageLike, *, value: float | None = None, max: float | None
         max: What the binary modes write. Unset, it is full scale: 255 for u8, and 1 for floats.
         mode: What becomes of the samples above the value, and of the rest. One of: binary,
             binary_inverse, truncate, to_zero, to_zero_inverse.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def transpose(image: ImageLike, *, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Makes the rows of an image of any type its columns, keeping its format. It equals OpenCV's
+    `transpose`.
+
+    Args:
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def warp_affine(image: ImageLike, *, matrix: Rows | None = None, size: Size | None = None, method: str = 'linear', inverse: bool = False, border: str = 'constant', border_value: Numbers = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Moves each pixel (x, y) to `matrix` times (x, y, 1), keeping the image's format.
+
+    Pixel centres are whole numbers, and places are found in f32, as in OpenCV 5's `warpAffine`.
+    At the same places `nearest` equals it, and the others are within 1 level (f32 within 1e-6 of
+    white). Its places may differ in their last bits, which u8 does not show but for ties of
+    `nearest`; and for i16 or two channels it rounds them to 1/32. Every device gives the same
+    pixels.
+
+    i32 and f64 images take `nearest` alone. A side has at most 2,097,152 pixels. A matrix that
+    is not finite, or cannot be inverted, is refused.
+
+    Args:
+        matrix: Two rows of three numbers.
+        size: The size of the output, if it is not the image's.
+        method: How pixels between the image's are found. One of: nearest, linear, cubic.
+        inverse: The matrix goes from the output to the image, as with `WARP_INVERSE_MAP`.
+        border: What lies beyond the image's edges. One of: constant, replicate, reflect,
+            reflect101, wrap.
+        border_value: The colour of a constant border.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def warp_perspective(image: ImageLike, *, matrix: Rows | None = None, size: Size | None = None, method: str = 'linear', inverse: bool = False, border: str = 'constant', border_value: Numbers = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Moves each pixel (x, y) to (u / w, v / w), where (u, v, w) is `matrix` times (x, y, 1).
+
+    This is OpenCV 5's `warpPerspective`, with the format, tolerances and limits of
+    `warp_affine`. Pixels on the horizon are treated as `remap` treats infinity and NaN.
+
+    Args:
+        matrix: Three rows of three numbers.
+        size: The size of the output, if it is not the image's.
+        method: How pixels between the image's are found. One of: nearest, linear, cubic.
+        inverse: The matrix goes from the output to the image, as with `WARP_INVERSE_MAP`.
+        border: What lies beyond the image's edges. One of: constant, replicate, reflect,
+            reflect101, wrap.
+        border_value: The colour of a constant border.
         out: What to write to and give back, in place of a new result.
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """

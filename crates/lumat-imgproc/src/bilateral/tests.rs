@@ -1,6 +1,7 @@
 use lumat_core::SampleType::{F32, F64, I16, U8, U16};
 use lumat_core::testing::{
-    assert_close, assert_same, check_samples, compile_samples, count_passes, image_of, noise, values,
+    assert_close, assert_same, check_samples, compile_samples, count_passes, image_of, noise,
+    values,
 };
 use lumat_core::{Image, PixelFormat, Rect};
 
@@ -26,7 +27,8 @@ fn naive(image: &Image, options: &Bilateral) -> Image {
         for (right, down) in square(radius).filter(|(x, y)| x * x + y * y <= radius * radius) {
             let (tap, far) = (at(x + right, y + down), (right as f64).hypot(down as f64));
             let gap: f64 = tap.iter().zip(at(x, y)).map(|(a, b)| (a - b).abs()).sum();
-            let exponent = (gap / options.sigma_color).powi(2) + (far / options.sigma_space).powi(2);
+            let exponent =
+                (gap / options.sigma_color).powi(2) + (far / options.sigma_space).powi(2);
             if gap.is_finite() {
                 total += (-0.5 * exponent).exp();
                 sums.iter_mut().zip(tap).for_each(|(sum, it)| *sum += (-0.5 * exponent).exp() * it);
@@ -41,7 +43,9 @@ fn naive(image: &Image, options: &Bilateral) -> Image {
 fn every_format_and_border_follows_the_definition() {
     let mut borders = Border::ALL.iter().cycle();
     for (sample, tolerance) in [(U8, 1.0), (U16, 1.0), (I16, 1.0), (F32, 2e-6)] {
-        for (channels, size, sides) in [(1, 9, (37, 11)), (2, 3, (70, 5)), (3, 5, (19, 18)), (4, 13, (3, 2))] {
+        for (channels, size, sides) in
+            [(1, 9, (37, 11)), (2, 3, (70, 5)), (3, 5, (19, 18)), (4, 13, (3, 2))]
+        {
             let image = noise(sides, PixelFormat::from_channels(channels, sample).unwrap(), 1);
             let options = Bilateral::default().size(size as u32).sigma_space(2.5);
             let options = options.sigma_color(0.2 * channels as f64 * sample.full_scale());
@@ -62,7 +66,8 @@ fn the_largest_window_holds() {
 #[test]
 fn remembered_weights_change_no_bit() {
     // A wide image remembers a few rows of weights, a narrower one all, and a sliver none.
-    let (wide, options) = (noise((4000, 9), PixelFormat::GRAY8.with_sample(F32), 8), Bilateral::default());
+    let (wide, options) =
+        (noise((4000, 9), PixelFormat::GRAY8.with_sample(F32), 8), Bilateral::default());
     let options = options.size(13u32).sigma_color(0.3);
     let start = |width| {
         let result = bilateral(wide.crop(Rect::new(0, 0, width, 9)).unwrap(), &options).unwrap();
@@ -102,12 +107,16 @@ fn extreme_sigmas_give_a_copy_or_a_plain_mean() {
 fn a_constant_border_saturates_to_the_stored_type() {
     let image = image_of((1, 1), PixelFormat::GRAY8.with_sample(U16), &[1000.0]);
     let options = Bilateral::default().size(3u32).sigma_color(1e30).sigma_space(1e30);
-    assert_eq!(values(&filtered(&image, &options.border(Border::Constant).border_value(-9))), [200.0]);
+    assert_eq!(
+        values(&filtered(&image, &options.border(Border::Constant).border_value(-9))),
+        [200.0]
+    );
 }
 
 #[test]
 fn a_row_and_a_column_of_great_length_agree() {
-    let (row, options) = (noise((600_000, 1), PixelFormat::GRAY8, 5), Bilateral::default().size(3u32));
+    let (row, options) =
+        (noise((600_000, 1), PixelFormat::GRAY8, 5), Bilateral::default().size(3u32));
     let column = image_of((1, 600_000), row.format(), &values(&row));
     let turned = image_of(row.size(), row.format(), &values(&filtered(&column, &options)));
     assert_close(&filtered(&row, &options), &turned, 1.0, "long");

@@ -74,7 +74,9 @@ struct CornerResponse : Schedule {
     // As in OpenCV, the border extends the products as well as the pixels.
     template <class Source>
     LUMAT_INLINE Products products_at(const Source& taps, int x, int y) const {
-        const auto is_inner = [](int at, int length) { return at >= RADIUS && at < length - RADIUS; };
+        const auto is_inner = [](int at, int length) {
+            return at >= RADIUS && at < length - RADIUS;
+        };
         if (is_inner(x, input.width) && is_inner(y, input.height)) {
             return products_of([&](int column, int row) {
                 return In(taps.pixel(x + column - RADIUS, y + row - RADIUS));

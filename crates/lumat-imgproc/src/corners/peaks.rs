@@ -86,21 +86,28 @@ fn strongest(row: &[f32], mask: &[u8]) -> f32 {
     let bits = |(&value, &mask): (&f32, &u8)| {
         if (value <= f32::MAX) & (mask != 0) { value.to_bits() as i32 } else { 0 }
     };
-    let most = vectorized(#[inline(always)] || row.iter().zip(mask).map(bits).fold(0, i32::max));
+    let most = vectorized(
+        #[inline(always)]
+        || row.iter().zip(mask).map(bits).fold(0, i32::max),
+    );
     f32::from_bits(most as u32)
 }
 
 /// Marks with 1 the pixels of the middle row, from its second, that no neighbour is above.
 fn mark_peaks([above, own, below]: [&[f32]; 3], mask: &[u8], least: f32, marks: &mut [u8]) {
-    vectorized(#[inline(always)] move || {
-        let count = marks.len();
-        let (above, own, below) = (&above[..count + 2], &own[..count + 2], &below[..count + 2]);
-        let mask = &mask[..count];
-        for x in 0..count {
-            let value = own[x + 1];
-            let beats = |row: &[f32]| (row[x] > value) | (row[x + 1] > value) | (row[x + 2] > value);
-            let counts = (value > least) & (value <= f32::MAX) & (mask[x] != 0);
-            marks[x] = u8::from(counts & !(beats(above) | beats(own) | beats(below)));
-        }
-    });
+    vectorized(
+        #[inline(always)]
+        move || {
+            let count = marks.len();
+            let (above, own, below) = (&above[..count + 2], &own[..count + 2], &below[..count + 2]);
+            let mask = &mask[..count];
+            for x in 0..count {
+                let value = own[x + 1];
+                let beats =
+                    |row: &[f32]| (row[x] > value) | (row[x + 1] > value) | (row[x + 2] > value);
+                let counts = (value > least) & (value <= f32::MAX) & (mask[x] != 0);
+                marks[x] = u8::from(counts & !(beats(above) | beats(own) | beats(below)));
+            }
+        },
+    );
 }

@@ -144,9 +144,15 @@ fn multiply<const SIDE: usize>(
         }
     }
     let rows = from_fn(|row| pixels.row(top + row as isize));
-    vectorized(#[inline(always)] || down::<SIDE>(gradient, rows, means, slopes));
+    vectorized(
+        #[inline(always)]
+        || down::<SIDE>(gradient, rows, means, slopes),
+    );
     let columns = [means, slopes].map(|row| from_fn(|column| &row[column * channels..]));
-    vectorized(#[inline(always)] || across::<SIDE>(gradient, columns, xx, xy, yy));
+    vectorized(
+        #[inline(always)]
+        || across::<SIDE>(gradient, columns, xx, xy, yy),
+    );
 }
 
 /// Rows of one known length, so that indexing them needs no checks.
@@ -160,46 +166,53 @@ fn cut<const COUNT: usize>(mut rows: [&[f32]; COUNT], length: usize) -> [&[f32];
 
 /// Sums `count` rows in order, two or three in a pass.
 fn add_up<'a>(count: usize, term: &dyn Fn(usize) -> &'a [f32], sums: &mut [f32]) {
-    vectorized(#[inline(always)] || {
-        let pairs = |first: usize| term(first).iter().zip(term(first + 1));
-        let done = match count {
-            1 => return sums.copy_from_slice(&term(0)[..sums.len()]),
-            _ if count.is_multiple_of(2) => {
-                for (sum, (a, b)) in sums.iter_mut().zip(pairs(0)) {
-                    *sum = a + b;
+    vectorized(
+        #[inline(always)]
+        || {
+            let pairs = |first: usize| term(first).iter().zip(term(first + 1));
+            let done = match count {
+                1 => return sums.copy_from_slice(&term(0)[..sums.len()]),
+                _ if count.is_multiple_of(2) => {
+                    for (sum, (a, b)) in sums.iter_mut().zip(pairs(0)) {
+                        *sum = a + b;
+                    }
+                    2
                 }
-                2
-            }
-            _ => {
-                for (sum, ((a, b), c)) in sums.iter_mut().zip(pairs(0).zip(term(2))) {
-                    *sum = a + b + c;
+                _ => {
+                    for (sum, ((a, b), c)) in sums.iter_mut().zip(pairs(0).zip(term(2))) {
+                        *sum = a + b + c;
+                    }
+                    3
                 }
-                3
+            };
+            for first in (done..count).step_by(2) {
+                for (sum, (a, b)) in sums.iter_mut().zip(pairs(first)) {
+                    *sum = *sum + a + b;
+                }
             }
-        };
-        for first in (done..count).step_by(2) {
-            for (sum, (a, b)) in sums.iter_mut().zip(pairs(first)) {
-                *sum = *sum + a + b;
-            }
-        }
-    });
+        },
+    );
 }
 
 fn respond(response: &Response, [xx, xy, yy]: &[Vec<f32>; 3], output: &mut [f32]) {
     let Response { scale, harris, .. } = *response;
-    vectorized(#[inline(always)] move || {
-        let sums = xx.iter().zip(xy).zip(yy).map(|((a, b), c)| (a * scale, b * scale, c * scale));
-        if let Some(k) = harris {
-            for (result, (a, b, c)) in output.iter_mut().zip(sums) {
-                *result = a * c - b * b - k * (a + c) * (a + c);
+    vectorized(
+        #[inline(always)]
+        move || {
+            let sums =
+                xx.iter().zip(xy).zip(yy).map(|((a, b), c)| (a * scale, b * scale, c * scale));
+            if let Some(k) = harris {
+                for (result, (a, b, c)) in output.iter_mut().zip(sums) {
+                    *result = a * c - b * b - k * (a + c) * (a + c);
+                }
+            } else {
+                for (result, (a, b, c)) in output.iter_mut().zip(sums) {
+                    let half_difference = 0.5 * (a - c);
+                    *result = 0.5 * (a + c) - (half_difference * half_difference + b * b).sqrt();
+                }
             }
-        } else {
-            for (result, (a, b, c)) in output.iter_mut().zip(sums) {
-                let half_difference = 0.5 * (a - c);
-                *result = 0.5 * (a + c) - (half_difference * half_difference + b * b).sqrt();
-            }
-        }
-    });
+        },
+    );
 }
 
 pub(super) fn run_strip(

@@ -110,7 +110,8 @@ fn squares(format: PixelFormat) -> Vec<f64> {
 
 fn points(corners: Result<Records>) -> Vec<[usize; 2]> {
     let corners = corners.unwrap();
-    assert_eq!((corners.names(), corners.omitted().unwrap()), (&["x", "y", "response"][..], 0));
+    assert_eq!(corners.names(), ["x", "y", "response"]);
+    assert_eq!(corners.omitted().unwrap(), 0);
     corners.read().unwrap().iter().map(|row| [row[0] as usize, row[1] as usize]).collect()
 }
 

@@ -70,7 +70,10 @@ pub(super) fn run_strip(
 
 /// The samples of a window's rows, around one site or a vector of them.
 trait Sites {
-    type Value: Copy + Add<Output = Self::Value> + Sub<Output = Self::Value> + Mul<Output = Self::Value>;
+    type Value: Copy
+        + Add<Output = Self::Value>
+        + Sub<Output = Self::Value>
+        + Mul<Output = Self::Value>;
     fn at(&self, x: isize, y: isize) -> Self::Value;
     fn number(&self, value: i16) -> Self::Value;
     /// The estimate that is `sum` over 2 to the power of `bits`.
@@ -85,10 +88,13 @@ trait Sites {
         if !IS_MALVAR {
             return match is_green {
                 true => [self.scaled(across, 1, false), centre, self.scaled(down, 1, false)],
-                false => [centre, self.scaled(across + down, 2, false), self.scaled(corners, 2, false)],
+                false => {
+                    [centre, self.scaled(across + down, 2, false), self.scaled(corners, 2, false)]
+                }
             };
         }
-        let (far_across, far_down) = (self.at(-2, 0) + self.at(2, 0), self.at(0, -2) + self.at(0, 2));
+        let (far_across, far_down) =
+            (self.at(-2, 0) + self.at(2, 0), self.at(0, -2) + self.at(0, 2));
         let (two, three, four) = (self.number(2), self.number(3), self.number(4));
         if is_green {
             let base = centre * self.number(5) - corners;
@@ -137,14 +143,16 @@ impl<S: Simd> Pairs<S> for i32x8<S> {
     /// vector of output takes every third from each.
     #[inline(always)]
     fn interleave_into(simd: S, even: [Self; 3], odd: [Self; 3], block: &mut [u8; 3 * BLOCK]) {
-        let mut words = [even[0] | (even[1] << 16), even[2] | (odd[0] << 16), odd[1] | (odd[2] << 16)];
+        let mut words =
+            [even[0] | (even[1] << 16), even[2] | (odd[0] << 16), odd[1] | (odd[2] << 16)];
         for (third, words) in words.iter_mut().enumerate() {
             let old = words.to_array();
             *words = Self::from_fn(simd, |place| old[3 * (place + 8 - third) % 8]);
         }
         for (index, output) in block.chunks_exact_mut(BLOCK).enumerate() {
             let phase = Self::from_fn(simd, |place| ((8 * index + place) % 3) as i32);
-            let chosen = phase.simd_eq(0).select(words[0], phase.simd_eq(1).select(words[1], words[2]));
+            let chosen =
+                phase.simd_eq(0).select(words[0], phase.simd_eq(1).select(words[1], words[2]));
             chosen.to_bytes().store_slice(output);
         }
     }

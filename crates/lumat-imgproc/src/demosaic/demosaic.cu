@@ -44,8 +44,7 @@ LUMAT_INLINE auto estimate(const Read& at, bool is_green) {
     } else if (is_green) {
         return Colors<T>{scaled<1>(across), centre, scaled<1>(down)};
     } else {
-        return Colors<T>{centre, scaled<2>(across + down),
-                         scaled<2>(corners)};
+        return Colors<T>{centre, scaled<2>(across + down), scaled<2>(corners)};
     }
 }
 
@@ -99,7 +98,8 @@ template <class In, class Out, int IS_MALVAR, int RUN, int ROWS> struct Demosaic
         const auto after = patch.template words<SIDE_BYTES>(start + BYTES, y);
         Row row;
 #pragma unroll
-        for (int word = 0; word < BYTES / 4; ++word) row.words[SIDE_BYTES / 4 + word] = own.words[word];
+        for (int word = 0; word < BYTES / 4; ++word)
+            row.words[SIDE_BYTES / 4 + word] = own.words[word];
 #pragma unroll
         for (int word = 0; word < SIDE_BYTES / 4; ++word) {
             row.words[word] = before.words[word];
@@ -116,8 +116,10 @@ template <class In, class Out, int IS_MALVAR, int RUN, int ROWS> struct Demosaic
                 return +sample_in<Sample>(rows[RADIUS + y].words, SIDE + index + x);
             };
             const bool is_green = (index & 1) != STARTS_GREEN;
-            const auto [own, green, third] = demosaic::estimate<IS_MALVAR, HIGHEST<Sample>>(sample, is_green);
-            return Out{{Sample(has_first ? own : third), Sample(green), Sample(has_first ? third : own)}};
+            const auto [own, green, third] =
+                demosaic::estimate<IS_MALVAR, HIGHEST<Sample>>(sample, is_green);
+            return Out{
+                {Sample(has_first ? own : third), Sample(green), Sample(has_first ? third : own)}};
         };
         Run<Out, RUN> run = each_pixel<RUN>(pixel);
         if constexpr (!IS_MALVAR) {
@@ -127,7 +129,8 @@ template <class In, class Out, int IS_MALVAR, int RUN, int ROWS> struct Demosaic
 #pragma unroll
                 for (int index = 0; index < RUN; ++index) {
                     const Out own = run[index], before = index ? run[index - 1] : pixel(-1);
-                    run[index] = each_channel<Out>([&](int c) { return index == last ? before[c] : own[c]; });
+                    run[index] = each_channel<Out>(
+                        [&](int c) { return index == last ? before[c] : own[c]; });
                 }
             }
         }

@@ -106,7 +106,11 @@ impl BayerPattern {
 }
 
 /// Turns a Bayer chain into RGB, or into BGR if that is nearer to `goal`.
-pub(crate) fn interpolate(chain: &mut Chain<'_>, method: DemosaicMethod, goal: Color) -> Result<()> {
+pub(crate) fn interpolate(
+    chain: &mut Chain<'_>,
+    method: DemosaicMethod,
+    goal: Color,
+) -> Result<()> {
     let (format, size) = (chain.format(), chain.size());
     let red = format.color().red_site().ok_or_else(|| {
         invalid!("{format} is no Bayer colour; name the mosaic's pattern, as in `pattern=rggb`")
@@ -140,7 +144,8 @@ struct Mosaic {
 impl Sampler for Mosaic {
     fn cuda<'a>(&'a self, code: &mut Code<'a>) -> Result<Size> {
         let format = self.input.format();
-        let run = tune("RUN", 16) / format.pixel_bytes(); let run = run.max(4);
+        let run = tune("RUN", 16) / format.pixel_bytes();
+        let run = run.max(4);
         let (tile, side) = (Size::new(WARP * run, tune("ROWS", TILE_ROWS)), 2 * RADIUS + 1);
         let is_malvar = self.method == DemosaicMethod::Malvar;
         code.functor(&SOURCE, "Demosaic", &[is_malvar.into(), run as i32, tile.height as i32]);
@@ -158,4 +163,6 @@ impl Sampler for Mosaic {
         cpu::run_strip(self, rows, source, sink);
     }
 }
-pub(crate) fn tune(name: &str, default: usize) -> usize { std::env::var(name).map_or(default, |it| it.parse().unwrap()) }
+pub(crate) fn tune(name: &str, default: usize) -> usize {
+    std::env::var(name).map_or(default, |it| it.parse().unwrap())
+}

@@ -38,7 +38,8 @@ fn naive(image: &Image, pattern: BayerPattern, method: DemosaicMethod) -> Image 
         if own == channel {
             return at((0, 0));
         }
-        let near: Vec<_> = square(1).filter(|(i, j)| channel_at(pattern, x + i, y + j) == channel).collect();
+        let near: Vec<_> =
+            square(1).filter(|(i, j)| channel_at(pattern, x + i, y + j) == channel).collect();
         let mean = near.iter().copied().map(at).sum::<f64>() / near.len() as f64;
         if method == DemosaicMethod::Bilinear {
             return mean;
@@ -55,7 +56,8 @@ fn naive(image: &Image, pattern: BayerPattern, method: DemosaicMethod) -> Image 
         if method == DemosaicMethod::Bilinear && width.min(height) > 2 {
             (x, y) = (x.clamp(1, width as isize - 2), y.clamp(1, height as isize - 2));
         }
-        let round = |it: f64| if matches!(image.sample(), U8 | U16) { (it + 0.5).floor() } else { it };
+        let round =
+            |it: f64| if matches!(image.sample(), U8 | U16) { (it + 0.5).floor() } else { it };
         (0..3).map(|channel| round(estimate(x, y, channel))).collect()
     });
     image_of(image.size(), image.format().with_color(Color::Rgb), &samples)
@@ -63,13 +65,15 @@ fn naive(image: &Image, pattern: BayerPattern, method: DemosaicMethod) -> Image 
 
 #[test]
 fn every_pattern_and_type_follows_the_definition() {
-    let mut sizes = [(1, 1), (2, 5), (3, 3), (33, 9), (513, 4), (130, 17), (7, 1)].into_iter().cycle();
+    let mut sizes =
+        [(1, 1), (2, 5), (3, 3), (33, 9), (513, 4), (130, 17), (7, 1)].into_iter().cycle();
     for &method in DemosaicMethod::ALL {
         for sample in [U8, U16, I16, F32] {
             for &pattern in BayerPattern::ALL {
                 for size in sizes.by_ref().take(2) {
                     let image = noise(size, PixelFormat::new(Color::Gray, sample), 1);
-                    let result = developed(&image, &Demosaic::default().pattern(pattern).method(method));
+                    let result =
+                        developed(&image, &Demosaic::default().pattern(pattern).method(method));
                     let case = format!("{} as {pattern} by {method}", *image);
                     assert_close(&result, &naive(&image, pattern, method), 1e-6, &case);
                 }
@@ -105,7 +109,8 @@ fn pixels_outside_a_view_do_not_count() {
             for (&method, level) in DemosaicMethod::ALL.iter().flat_map(|it| [(it, 0), (it, 255)]) {
                 let mut parent = Image::full((width + 5, 11), RGGB, device, level).unwrap();
                 copy_into(&image, parent.crop_mut(rect).unwrap()).unwrap();
-                let result = demosaic(parent.crop(rect).unwrap(), &Demosaic::default().method(method));
+                let result =
+                    demosaic(parent.crop(rect).unwrap(), &Demosaic::default().method(method));
                 assert_same(&result.unwrap(), &naive(&image, BayerPattern::Rggb, method), "view");
             }
         }

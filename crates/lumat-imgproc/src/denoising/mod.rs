@@ -40,7 +40,8 @@ pub(crate) fn extended(
     border: Border,
     value: PerChannel,
 ) -> Result<Bordered> {
-    let held = |&value| with_sample_type!(stored, T => Sample::to_f64(<T as Sample>::from_f64(value)));
+    let held =
+        |&value| with_sample_type!(stored, T => Sample::to_f64(<T as Sample>::from_f64(value)));
     let values: Vec<_> = value.as_slice().iter().map(held).collect();
     Bordered::new(chain, border, values[..].try_into()?)
 }

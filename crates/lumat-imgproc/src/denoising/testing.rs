@@ -35,7 +35,10 @@ pub(crate) fn square(radius: isize) -> impl Iterator<Item = (isize, isize)> + Cl
 
 /// What `operation` makes of `image`, which must be the same on every device.
 #[track_caller]
-pub(crate) fn on_all_devices(image: &Image, operation: impl Fn(ImageView) -> Result<Image>) -> Image {
+pub(crate) fn on_all_devices(
+    image: &Image,
+    operation: impl Fn(ImageView) -> Result<Image>,
+) -> Image {
     let result = operation(image.view()).unwrap();
     for device in devices().into_iter().filter(|&device| device != Device::Cpu) {
         let there = operation(image.to(device).unwrap().view()).unwrap();
@@ -47,7 +50,12 @@ pub(crate) fn on_all_devices(image: &Image, operation: impl Fn(ImageView) -> Res
 /// A copy of an image of floats in which some pixels, far apart, have a sample that is wild.
 pub(crate) fn with_wild_samples(image: &Image) -> Image {
     let (mut samples, wild) = (values(image), [f64::NAN, f64::INFINITY, 1e30, f64::NEG_INFINITY]);
-    samples.iter_mut().skip(40).step_by(97).zip(wild.iter().cycle()).for_each(|(it, wild)| *it = *wild);
+    samples
+        .iter_mut()
+        .skip(40)
+        .step_by(97)
+        .zip(wild.iter().cycle())
+        .for_each(|(it, wild)| *it = *wild);
     image_of(image.size(), image.format(), &samples)
 }
 

@@ -62,7 +62,10 @@ impl Directions {
         let step = f64::from(theta as f32);
         let turns = ((last - first) / step).floor();
         let count = turns + f64::from(turns == 0.0 || (PI - turns * step).abs() >= step / 2.0);
-        ensure!(count <= MAX_ANGLES as f64, "there are more than {MAX_ANGLES} angles; raise `theta`");
+        ensure!(
+            count <= MAX_ANGLES as f64,
+            "there are more than {MAX_ANGLES} angles; raise `theta`"
+        );
         let (steps, count) = ([first as f32, theta as f32, rho], count as usize);
         let is_wanted = |known: &&Arc<Self>| known.steps == steps && known.len() == count;
         let mut recent = lock(&RECENT);

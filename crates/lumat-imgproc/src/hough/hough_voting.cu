@@ -12,14 +12,16 @@ __global__ void append_edges(lumat::Image<const u8> edges, Key* keys, u32* found
     const auto run = load_run<Pixel<u8, 1>, 16>(edges.row(y), x, width);
     u32 set = 0;
 #pragma unroll
-    for (int index = 0; index < 16; ++index) set |= u32(run[index][0] && x + index < width) << index;
+    for (int index = 0; index < 16; ++index)
+        set |= u32(run[index][0] && x + index < width) << index;
     for (u32 slot = reserve_slots(found, __popc(set)); set; set &= set - 1) {
         keys[slot++] = edge_key(x + __ffs(set) - 1, y);
     }
 }
 
 // A thread takes one cell.
-__global__ void append_winners(lumat::Image<const u32> votes, u32 threshold, Key* keys, u32* found) {
+__global__ void append_winners(lumat::Image<const u32> votes, u32 threshold, Key* keys,
+                               u32* found) {
     wait_for_earlier_kernels();
     const int x = thread_in_grid() % votes.width, y = thread_in_grid() / votes.width;
     const auto at = [&](int x, int y) { return votes.contains(x, y) ? votes.at(x, y) : 0; };

@@ -16,7 +16,8 @@ pub(super) fn drawn(size: impl Into<Size>, segments: &[[f64; 4]]) -> Image {
     for [x1, y1, x2, y2] in segments {
         let steps = (x2 - x1).abs().max((y2 - y1).abs()).ceil();
         for part in (0..=steps as usize).map(|step| step as f64 / steps.max(1.0)) {
-            let [x, y] = [x1 + (x2 - x1) * part, y1 + (y2 - y1) * part].map(|at| at.round() as usize);
+            let [x, y] =
+                [x1 + (x2 - x1) * part, y1 + (y2 - y1) * part].map(|at| at.round() as usize);
             pixels[y * size.width + x] = 255.0;
         }
     }

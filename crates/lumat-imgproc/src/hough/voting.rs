@@ -33,7 +33,8 @@ pub(super) fn flat(threads: usize) -> Launch {
 
 /// An i32 image of zeros beside `input`.
 pub(super) fn cleared(input: ImageView<'_>, size: Size) -> Result<Image> {
-    let mut cells = Image::empty_beside(input, size, PixelFormat::new(Color::None, SampleType::I32))?;
+    let mut cells =
+        Image::empty_beside(input, size, PixelFormat::new(Color::None, SampleType::I32))?;
     fill(&mut cells, 0)?;
     Ok(cells)
 }

@@ -8,8 +8,8 @@ use std::ops::{Add, Mul};
 use std::sync::Mutex;
 
 use bytemuck::{Pod, cast_slice};
-use fearless_simd::{i32x4, i32x8};
 use fearless_simd::prelude::*;
+use fearless_simd::{i32x4, i32x8};
 use lumat_core::SampleType::{F16, F32, I8, I16, I32, U8, U16};
 use lumat_core::cpu::{for_each_strip, prefetch_after, rows_per_strip};
 use lumat_core::{ImageView, ImageViewMut, Result, Sample, f16, with_simd};

@@ -52,5 +52,11 @@ pub(super) fn integrate(
     }
     let arguments = arguments![image, &carries, length, rows, target];
     // SAFETY: it reads those, and writes a target that is one pixel wider and higher than the image.
-    unsafe { BANDS.launch(&constants([BAND_THREADS, *BAND_ROWS.end()]), &launch(bands, BAND_THREADS), &arguments) }
+    unsafe {
+        BANDS.launch(
+            &constants([BAND_THREADS, *BAND_ROWS.end()]),
+            &launch(bands, BAND_THREADS),
+            &arguments,
+        )
+    }
 }

@@ -166,7 +166,8 @@ __global__ void __launch_bounds__(THREADS, 1)
         Words<BYTES> loaded[IN_FLIGHT];
 #pragma unroll 1
         for (int row = 0; row < rows; ++row) {
-            // Registers cannot be indexed at run time, so the rows that were loaded together move up.
+            // Registers cannot be indexed at run time, so the rows that were loaded together move
+            // up.
 #pragma unroll
             for (int ahead = 1; ahead < IN_FLIGHT; ++ahead) loaded[ahead - 1] = loaded[ahead];
             if (row % IN_FLIGHT == 0) {

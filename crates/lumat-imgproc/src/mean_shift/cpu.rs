@@ -63,7 +63,9 @@ fn settle(shift: &Shift, padded: &Rows<u8>, place: &mut [usize; 2], pixel: &mut 
     for _ in 0..shift.iterations {
         let window = [around(place[0], shift.size.width), around(place[1], shift.size.height)];
         let sums = match (shift.format.sample(), shift.colors()) {
-            (SampleType::U8, _) => with_simd!(simd => of_bytes(simd, shift, padded, &window, pixel)),
+            (SampleType::U8, _) => {
+                with_simd!(simd => of_bytes(simd, shift, padded, &window, pixel))
+            }
             (_, 1) => of_floats::<1>(shift, padded, &window, pixel),
             (_, 2) => of_floats::<2>(shift, padded, &window, pixel),
             (_, 3) => of_floats::<3>(shift, padded, &window, pixel),
@@ -116,7 +118,8 @@ fn of_bytes<S: Simd>(
     let (mut counts, mut across, mut down, mut totals) = (zero, zero, zero, [zero; 4]);
     for left in columns.clone().step_by(LANES) {
         let places = lanes + (left - columns.start) as i32;
-        let limits = places.simd_lt(columns.len() as i32).select(zero + shift.limit as i32, zero - 1);
+        let limits =
+            places.simd_lt(columns.len() as i32).select(zero + shift.limit as i32, zero - 1);
         // Down one column, no sum passes 16 bits. A tally's low byte counts, and the rest adds rows.
         let (mut evens, mut odds, mut tallies, mut mark) = (zero, zero, zero, zero + 1);
         for y in rows.clone() {

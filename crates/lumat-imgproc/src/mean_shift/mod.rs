@@ -83,11 +83,21 @@ impl ChainOperation for MeanShift {
         let stored = widen(chain)?;
         let (size, format, rounds_colors) = (chain.size(), chain.format(), !stored.is_float());
         let square = color_radius * color_radius;
-        let limit = (if rounds_colors { square.round_ties_even() } else { square } as f32).min(f32::MAX);
+        let limit =
+            (if rounds_colors { square.round_ties_even() } else { square } as f32).min(f32::MAX);
         let input = Bordered::new(chain, Border::Constant, 0.into())?;
         pad(chain, input, Margins { right: cpu::LANES - 1, ..Margins::default() })?;
         let radius = radius as usize;
-        let shift = Box::new(Shift { size, format, radius, iterations, epsilon, limit, rounds_colors, output });
+        let shift = Box::new(Shift {
+            size,
+            format,
+            radius,
+            iterations,
+            epsilon,
+            limit,
+            rounds_colors,
+            output,
+        });
         if output == MeanShiftOutput::Position {
             return chain.sample(shift, size, PixelFormat::from_channels(2, SampleType::I32)?);
         }

@@ -1,8 +1,8 @@
+use lumat_core::Image;
 use lumat_core::SampleType::{F32, I16, U8, U16};
 use lumat_core::testing::{
     assert_close, assert_same, check_samples, compile_samples, image_of, noise, values,
 };
-use lumat_core::Image;
 
 use super::*;
 use crate::denoising::testing::{Grid, assert_refused, on_all_devices, square, with_wild_samples};
@@ -52,7 +52,10 @@ fn naive(image: &Image, options: &MeanShift) -> Vec<f64> {
 fn check(image: &Image, options: MeanShift) {
     let (points, case) = (naive(image, &options), format!("{} with {options:?}", **image));
     let part = |range: Range<usize>| -> Vec<_> {
-        points.chunks(2 + image.channels()).flat_map(|point| point[range.clone()].to_vec()).collect()
+        points
+            .chunks(2 + image.channels())
+            .flat_map(|point| point[range.clone()].to_vec())
+            .collect()
     };
     let colors = image_of(image.size(), image.format(), &part(2..2 + image.channels()));
     assert_close(&filtered(image, &options), &colors, 1e-6, &case);
@@ -63,7 +66,9 @@ fn check(image: &Image, options: MeanShift) {
 #[test]
 fn every_format_follows_the_definition() {
     for sample in [U8, U16, I16, F32] {
-        for (channels, radius, sides) in [(1, 2, (37, 7)), (2, 9, (21, 5)), (3, 4, (13, 12)), (4, 5, (3, 4))] {
+        for (channels, radius, sides) in
+            [(1, 2, (37, 7)), (2, 9, (21, 5)), (3, 4, (13, 12)), (4, 5, (3, 4))]
+        {
             let image = noise(sides, PixelFormat::from_channels(channels, sample).unwrap(), 1);
             let top = sample.full_scale();
             check(&image, within(radius, if top > 1.0 { (0.4 * top).floor() } else { 0.4 }));

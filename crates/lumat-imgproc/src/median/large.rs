@@ -56,7 +56,8 @@ pub(super) fn in_tiles<T: Key>(
                 samples.clear();
                 for y in reach(top, height, window.height) {
                     let row: &[T] = &cast_slice(image.row(y))[channel..];
-                    let sample = |x: &Option<usize>| x.map_or(constant[channel], |x| row[x * channels]);
+                    let sample =
+                        |x: &Option<usize>| x.map_or(constant[channel], |x| row[x * channels]);
                     samples.extend(columns.iter().map(sample));
                 }
                 medians.resize(size.area(), T::default());
@@ -133,13 +134,15 @@ fn histograms<S: Simd>(simd: S, tile: &Tile<u8>, medians: &mut [u8]) {
         }
         // Each fine histogram of the window, and the column that it ends before.
         let mut known = [(zero, 0); 16];
-        for (x, median) in medians[y * tile.size.width..][..tile.size.width].iter_mut().enumerate() {
+        for (x, median) in medians[y * tile.size.width..][..tile.size.width].iter_mut().enumerate()
+        {
             let end = x + window.width;
             total += load(&coarse[end - 1]);
             let upper = bin_of(total, rank);
             let below = if upper == 0 { 0 } else { total[upper - 1] };
             total -= load(&coarse[x]);
-            let (columns, (mut counts, known_end)) = (&fine[upper * pitch..][..pitch], known[upper]);
+            let (columns, (mut counts, known_end)) =
+                (&fine[upper * pitch..][..pitch], known[upper]);
             if 2 * (end - known_end) > window.width {
                 counts = zero;
                 for column in &columns[x..end] {

@@ -14,7 +14,9 @@ struct LaneHistogram {
     static LUMAT_INLINE LaneHistogram of_lane() {
         return {reinterpret_cast<u32*>(warp_memory()) + lane()};
     }
-    static LUMAT_INLINE u32* after() { return reinterpret_cast<u32*>(warp_memory()) + WORDS * WARP; }
+    static LUMAT_INLINE u32* after() {
+        return reinterpret_cast<u32*>(warp_memory()) + WORDS * WARP;
+    }
 
     LUMAT_INLINE void clear() const {
 #pragma unroll 16
@@ -88,7 +90,8 @@ template <class In, class Out> struct MedianSliding : Schedule {
                     const In pixel = (x | row) < 0 ? input.value : In(taps.pixel(x, row));
                     u32 chosen = pixel[0];
 #pragma unroll
-                    for (int c = 1; c < In::CHANNELS; ++c) chosen = c == channel ? pixel[c] : chosen;
+                    for (int c = 1; c < In::CHANNELS; ++c)
+                        chosen = c == channel ? pixel[c] : chosen;
                     return chosen;
                 };
                 const u32 samples[2] = {sample(entering), sample(leaving)};
@@ -158,8 +161,8 @@ template <class In, class Out> struct MedianByBytes : Schedule {
                 if (is_inside && row >= 0) {
                     constexpr int BATCH = 4;
                     for (; x + BATCH <= left + width; x += BATCH) {
-                        const auto run =
-                            each_pixel<BATCH>([&](int index) { return taps.pixel(x + index, row); });
+                        const auto run = each_pixel<BATCH>(
+                            [&](int index) { return taps.pixel(x + index, row); });
 #pragma unroll
                         for (int index = 0; index < BATCH; ++index) count(run[index]);
                     }

@@ -29,7 +29,8 @@ LUMAT_INLINE List<Word, A + B> merge(const List<Word, A>& a, const List<Word, B>
     } else if constexpr (B == 0) {
         return a;
     } else if constexpr (A + B == 2) {
-        return {{extreme_of<false>(a.items[0], b.items[0]), extreme_of<true>(a.items[0], b.items[0])}};
+        return {
+            {extreme_of<false>(a.items[0], b.items[0]), extreme_of<true>(a.items[0], b.items[0])}};
     } else {
         constexpr int ODD = A / 2 + B / 2, EVEN = A + B - ODD;
         const auto even = merge(a.template part<0, 2>(), b.template part<0, 2>());

@@ -12,11 +12,28 @@ pub(super) const ROWS: usize = 8;
 #[derive(Clone, Copy)]
 pub(super) enum Step<Slot = u8> {
     /// Places count from the top left of the first window.
-    Load { x: u8, y: u8, to: Slot },
-    Order { of: [Slot; 2], low: Slot, high: Slot },
-    Low { of: [Slot; 2], to: Slot },
-    High { of: [Slot; 2], to: Slot },
-    Store { from: Slot, y: u8 },
+    Load {
+        x: u8,
+        y: u8,
+        to: Slot,
+    },
+    Order {
+        of: [Slot; 2],
+        low: Slot,
+        high: Slot,
+    },
+    Low {
+        of: [Slot; 2],
+        to: Slot,
+    },
+    High {
+        of: [Slot; 2],
+        to: Slot,
+    },
+    Store {
+        from: Slot,
+        y: u8,
+    },
 }
 
 /// Steps in which each value has a number of its own.
@@ -85,7 +102,8 @@ impl Builder {
             };
             free.extend(made.iter().flatten());
             let mut slot = |value: usize| {
-                *slots[value].get_or_insert_with(|| free.pop().expect("small windows fit the slots"))
+                *slots[value]
+                    .get_or_insert_with(|| free.pop().expect("small windows fit the slots"))
             };
             steps.push(match (step, made) {
                 (Step::Store { from, y }, _) => Step::Store { from: slot(from), y },

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use bytemuck::{cast_slice, cast_slice_mut};
+use fearless_simd::Simd;
 use lumat_core::cpu::{self, RowRing, Scratch};
 use lumat_core::engine::{RowSink, RowSource};
 use lumat_core::{Size, with_simd};
-use fearless_simd::Simd;
 use lumat_cuda::PerProcess;
 
 use super::network::{self, ROWS, Step};
@@ -71,7 +71,8 @@ fn join_columns<T: Key>(low: &[T], mid: &[T], high: &[T], output: &mut [T]) {
         [&row[..count], &row[channels..][..count], &row[2 * channels..][..count]]
     }
     let count = output.len();
-    let (low, mid, high) = (neighbours(low, count), neighbours(mid, count), neighbours(high, count));
+    let (low, mid, high) =
+        (neighbours(low, count), neighbours(mid, count), neighbours(high, count));
     for x in 0..count {
         output[x] = middle(
             low[0][x].max(low[1][x]).max(low[2][x]),
@@ -131,7 +132,8 @@ pub(super) fn by_network<T: Key>(
 type Slot = [u8; SLOT_BYTES];
 
 #[inline(always)]
-fn run<S: Simd, T: Key>(simd: S,
+fn run<S: Simd, T: Key>(
+    simd: S,
     program: &[Step],
     inputs: &[&[u8]],
     pixel_bytes: usize,
@@ -146,7 +148,9 @@ fn run<S: Simd, T: Key>(simd: S,
                 let samples = &inputs[usize::from(y)][byte + usize::from(x) * pixel_bytes..];
                 slots[usize::from(to)].copy_from_slice(&samples[..SLOT_BYTES]);
             }
-            Step::Order { of, low, high } => compare::<S, T>(simd, slots, of, Some(low), Some(high)),
+            Step::Order { of, low, high } => {
+                compare::<S, T>(simd, slots, of, Some(low), Some(high))
+            }
             Step::Low { of, to } => compare::<S, T>(simd, slots, of, Some(to), None),
             Step::High { of, to } => compare::<S, T>(simd, slots, of, None, Some(to)),
             Step::Store { from, y } => {
@@ -158,7 +162,13 @@ fn run<S: Simd, T: Key>(simd: S,
 }
 
 #[inline(always)]
-fn compare<S: Simd, T: Key>(simd: S, slots: &mut [Slot; 1 << u8::BITS], of: [u8; 2], low: Option<u8>, high: Option<u8>) {
+fn compare<S: Simd, T: Key>(
+    simd: S,
+    slots: &mut [Slot; 1 << u8::BITS],
+    of: [u8; 2],
+    low: Option<u8>,
+    high: Option<u8>,
+) {
     for part in (0..SLOT_BYTES).step_by(LINE) {
         let a = T::load(simd, &slots[usize::from(of[0])][part..]);
         let b = T::load(simd, &slots[usize::from(of[1])][part..]);

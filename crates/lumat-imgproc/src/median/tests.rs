@@ -17,7 +17,8 @@ fn samples_agree_and_compile() {
 
 fn check(image: &Image, window: (usize, usize), border: Border) {
     let reach = |side: usize| -(side as isize / 2)..=side as isize / 2;
-    let offsets: Vec<_> = reach(window.1).flat_map(|y| reach(window.0).map(move |x| (x, y))).collect();
+    let offsets: Vec<_> =
+        reach(window.1).flat_map(|y| reach(window.0).map(move |x| (x, y))).collect();
     let expected = naive(image, &offsets, (border, Some(77.0)), |window| {
         let order = |a: &f64, b: &f64| a.partial_cmp(b).unwrap_or(a.is_nan().cmp(&b.is_nan()));
         *window.select_nth_unstable_by(window.len() / 2, order).1

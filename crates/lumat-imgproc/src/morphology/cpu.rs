@@ -97,12 +97,14 @@ impl Across<'_> {
         // The row itself starts on a cache line.
         let skipped = left.next_multiple_of(LINE) - left;
         let [first, second] = &mut self.rows;
-        let (mut row, mut spare) = (&mut first.bytes(skipped + bytes)[skipped..], second.bytes(bytes));
+        let (mut row, mut spare) =
+            (&mut first.bytes(skipped + bytes)[skipped..], second.bytes(bytes));
         (self.combine)(&mut row[left..][..width], false, sources);
         fill_margins(input, step.left, row);
         let mut covered = 1;
         loop {
-            let wanted = if length <= MAX_DIRECT_ROWS * covered { length } else { GROWTH * covered };
+            let wanted =
+                if length <= MAX_DIRECT_ROWS * covered { length } else { GROWTH * covered };
             let starts = (0..wanted).step_by(covered).map(|x| x.min(wanted - covered));
             let shifted: Sources = starts.map(|x| &row[x * pixel_bytes..]).collect();
             if wanted == length {
@@ -116,7 +118,12 @@ impl Across<'_> {
     }
 }
 
-pub(super) fn rectangle(pass: &Pass, rows: Range<usize>, source: &mut RowSource, sink: &mut RowSink) {
+pub(super) fn rectangle(
+    pass: &Pass,
+    rows: Range<usize>,
+    source: &mut RowSource,
+    sink: &mut RowSink,
+) {
     let (combine, length) = (combiner(pass), pass.step.window.height);
     let top_of = |y: usize| y as isize - pass.step.top as isize;
     let mut input = InputRows::new(pass.input, source, top_of(rows.start), length);
@@ -161,12 +168,14 @@ pub(super) fn runs(
     source: &mut RowSource,
     sink: &mut RowSink,
 ) {
-    let (Pass { input, step: Step { window, left, top, .. }, .. }, combine) = (pass, combiner(pass));
+    let (Pass { input, step: Step { window, left, top, .. }, .. }, combine) =
+        (pass, combiner(pass));
     let (kept, pixel_bytes) = (kept_lengths(runs, usize::MAX), input.format().pixel_bytes());
     let row_bytes = input.size().width * pixel_bytes;
     let padded_bytes = row_bytes + (window.width - 1) * pixel_bytes;
     // The powers of two that are kept, by their rank.
-    let powers: Vec<_> = (0..=kept.ilog2() as usize).filter(|power| kept >> power & 1 == 1).collect();
+    let powers: Vec<_> =
+        (0..=kept.ilog2() as usize).filter(|power| kept >> power & 1 == 1).collect();
     let mut memory = vec![Scratch::default(); kept.ilog2() as usize + 1];
     let mut doubled: Vec<_> = memory.iter_mut().map(|row| row.bytes(padded_bytes)).collect();
     let lines: Vec<(usize, Vec<_>)> = (runs.chunk_by(|a, b| a.y == b.y))
@@ -178,7 +187,8 @@ pub(super) fn runs(
         input.read_row(source, y as isize - *top as isize, *left, doubled[0]);
         for power in 1..doubled.len() {
             let (shorter, longer) = doubled.split_at_mut(power);
-            let (half, count) = (&*shorter[power - 1], padded_bytes - ((1 << power) - 1) * pixel_bytes);
+            let (half, count) =
+                (&*shorter[power - 1], padded_bytes - ((1 << power) - 1) * pixel_bytes);
             combine(&mut longer[0][..count], false, &[half, &half[pixel_bytes << (power - 1)..]]);
         }
         for (line, lookups) in &lines {

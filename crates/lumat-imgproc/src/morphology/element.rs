@@ -42,7 +42,11 @@ pub(super) fn window(margins: Margins) -> Size {
 }
 
 impl Element {
-    pub(super) fn of_shape(shape: ElementShape, size: Size, anchor: Option<&Matrix>) -> Result<Self> {
+    pub(super) fn of_shape(
+        shape: ElementShape,
+        size: Size,
+        anchor: Option<&Matrix>,
+    ) -> Result<Self> {
         let is_full = shape == ElementShape::Rect;
         let margins = margins(size, anchor, is_full)?;
         if is_full {
@@ -112,7 +116,9 @@ fn margins(size: Size, anchor: Option<&Matrix>, is_full: bool) -> Result<Margins
         _ => None,
     };
     let (left, top) = found.ok_or_else(|| {
-        invalid!("the anchor {anchor} is no pixel of an element of {size}; write X,Y, counted from 0")
+        invalid!(
+            "the anchor {anchor} is no pixel of an element of {size}; write X,Y, counted from 0"
+        )
     })?;
     Ok(Margins { left, right: size.width - 1 - left, top, bottom: size.height - 1 - top })
 }
@@ -128,7 +134,8 @@ pub(super) struct Lookup {
 /// The lengths, one bit each, that rows are to be kept at: at most `most` powers of two.
 pub(super) fn kept_lengths(runs: &[Run], most: usize) -> usize {
     let useful = runs.iter().fold(0usize, |bits, run| bits | 1 << run.length.ilog2());
-    let lengths: Vec<_> = (0..usize::BITS).map(|bit| useful & 1 << bit).filter(|&it| it > 0).collect();
+    let lengths: Vec<_> =
+        (0..usize::BITS).map(|bit| useful & 1 << bit).filter(|&it| it > 0).collect();
     let count = most.min(lengths.len());
     (0..count).map(|index| lengths[index * lengths.len() / count]).sum()
 }

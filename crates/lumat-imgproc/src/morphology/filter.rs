@@ -68,7 +68,12 @@ impl Filter {
         self.extend_as(chain, extreme, chain.device() != Device::Cpu)
     }
 
-    pub(super) fn extend_as(&self, chain: &mut Chain<'_>, extreme: Extreme, splits: bool) -> Result<()> {
+    pub(super) fn extend_as(
+        &self,
+        chain: &mut Chain<'_>,
+        extreme: Extreme,
+        splits: bool,
+    ) -> Result<()> {
         let (nan, losing) = match extreme {
             Extreme::Least => (Nan::Highest, f64::INFINITY),
             Extreme::Greatest => (Nan::Lowest, f64::NEG_INFINITY),
@@ -122,7 +127,13 @@ fn split(whole: &Step) -> Vec<Step> {
         let window = Size::new(reach / passes + 1, 1);
         reach -= reach / passes;
         let output = Size::new(width + reach, height);
-        steps.push(Step { window, left: std::mem::take(&mut left), top: 0, output, ..whole.clone() });
+        steps.push(Step {
+            window,
+            left: std::mem::take(&mut left),
+            top: 0,
+            output,
+            ..whole.clone()
+        });
     }
     let column = |length| Step { window: Size::new(1, length), left: 0, ..whole.clone() };
     let (length, stride) = (whole.window.height, cuda::COLUMN_ROWS);

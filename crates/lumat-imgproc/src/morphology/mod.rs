@@ -178,7 +178,8 @@ impl ChainOperation for Morphology {
             return apply(chain, steps);
         }
         chain.transform(chain.size(), chain.format(), move |image, target| {
-            let eroded = (operation == Gradient).then(|| made(image, |chain| apply(chain, &[Least])));
+            let eroded =
+                (operation == Gradient).then(|| made(image, |chain| apply(chain, &[Least])));
             let eroded = eroded.transpose()?;
             let other = eroded.as_ref().map_or(image, Image::view);
             let mut chain = Chain::new(image);

@@ -55,10 +55,13 @@ fn expected(image: &Image, options: &Morphology, extreme: Extreme) -> Image {
 /// Also has the CPU take the passes that a GPU takes.
 fn check(image: &Image, options: &Morphology, extreme: Extreme) {
     let expected = expected(image, options, extreme);
-    for (device, splits) in devices().into_iter().map(|it| (it, true)).chain([(image.device(), false)]) {
+    for (device, splits) in
+        devices().into_iter().map(|it| (it, true)).chain([(image.device(), false)])
+    {
         let image = image.to(device).unwrap();
-        let found =
-            made(image.view(), |chain| options.whole_filter(chain)?.extend_as(chain, extreme, splits));
+        let found = made(image.view(), |chain| {
+            options.whole_filter(chain)?.extend_as(chain, extreme, splits)
+        });
         assert_same(&found.unwrap(), &expected, &format!("{options:?}"));
     }
 }
@@ -183,7 +186,8 @@ fn hitmiss_finds_its_pattern() {
 #[test]
 fn a_dot_grows_however_long_the_image() {
     const LENGTH: usize = 600_000;
-    let within = |reach| -> Vec<_> { (0..LENGTH).map(|at| f64::from(at + reach >= LENGTH - 1)).collect() };
+    let within =
+        |reach| -> Vec<_> { (0..LENGTH).map(|at| f64::from(at + reach >= LENGTH - 1)).collect() };
     for size in [(LENGTH, 1), (1, LENGTH)] {
         for device in devices() {
             let image = image_of(size, PixelFormat::GRAY8, &within(0)).to(device).unwrap();

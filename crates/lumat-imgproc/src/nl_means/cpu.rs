@@ -186,7 +186,8 @@ impl<T: Number> Block<'_, T> {
     #[inline(always)]
     fn add_offset<S: Simd>(&self, simd: S, across: usize, down: usize, sums: &mut [T]) {
         let Search { patch, reach, ref weights, .. } = *self.search;
-        let [span, width] = [self.width + patch - 1, self.width].map(|it| it.next_multiple_of(LANES));
+        let [span, width] =
+            [self.width + patch - 1, self.width].map(|it| it.next_multiple_of(LANES));
         let (mut ring, mut columns) = ([[0u32; SPAN]; RING], [0u32; SPAN + LANES]);
         let (mut squares, mut found) = ([T::default(); SPAN], [0; SPAN]);
         let (squares, found, scale) = (&mut squares[..span], &mut found[..width], weights.scale);
@@ -198,7 +199,9 @@ impl<T: Number> Block<'_, T> {
                     *sum = T::add_square(*sum, own, other, scale);
                 }
             }
-            for ((sum, column), oldest) in squares.iter_mut().zip(&mut columns).zip(&mut ring[y % patch]) {
+            for ((sum, column), oldest) in
+                squares.iter_mut().zip(&mut columns).zip(&mut ring[y % patch])
+            {
                 let cost = T::cost(std::mem::take(sum));
                 *column = *column - std::mem::replace(oldest, cost) + cost;
             }
@@ -214,7 +217,9 @@ impl<T: Number> Block<'_, T> {
             for (channel, sums) in (0..self.channels).zip(sums) {
                 let own = self.plane(reach + x, reach + y, channel);
                 let other = self.plane(across + x, down + y, channel);
-                for (((sum, &weight), &own), &other) in sums.iter_mut().zip(&*found).zip(own).zip(other) {
+                for (((sum, &weight), &own), &other) in
+                    sums.iter_mut().zip(&*found).zip(own).zip(other)
+                {
                     *sum = T::add_sample(*sum, own, other, weight);
                 }
             }

@@ -29,7 +29,8 @@ fn naive(image: &Image, options: &NlMeans) -> Image {
     let means = grid.map(|x, y| {
         let (mut sums, mut total) = (vec![0.0; grid.channels], 0.0);
         for (u, v) in square(options.search as isize / 2).map(|(u, v)| (x + u, y + v)) {
-            let pairs = patch.clone().flat_map(|(i, j)| at(x + i, y + j).iter().zip(at(u + i, v + j)));
+            let pairs =
+                patch.clone().flat_map(|(i, j)| at(x + i, y + j).iter().zip(at(u + i, v + j)));
             let weight = (-pairs.map(|(a, b)| (a - b).powi(2)).sum::<f64>() / spread).exp();
             if weight >= 0.001 {
                 total += weight;
@@ -45,7 +46,8 @@ fn naive(image: &Image, options: &NlMeans) -> Image {
 fn every_format_and_border_follows_the_definition() {
     let mut borders = Border::ALL.iter().cycle();
     for (sample, tolerance) in [(U8, 1.0), (U16, 66.0), (I16, 66.0), (F32, 1e-3)] {
-        let cases = [(1, 3, 3, (230, 67)), (2, 9, 5, (29, 5)), (3, 7, 7, (9, 10)), (4, 21, 9, (3, 2))];
+        let cases =
+            [(1, 3, 3, (230, 67)), (2, 9, 5, (29, 5)), (3, 7, 7, (9, 10)), (4, 21, 9, (3, 2))];
         for (channels, patch, search, sides) in cases {
             let image = noise(sides, PixelFormat::from_channels(channels, sample).unwrap(), 1);
             let options = sized(patch, search).strength(0.6 * sample.full_scale());
@@ -60,7 +62,8 @@ fn every_format_and_border_follows_the_definition() {
 fn noise_goes_and_stripes_stay() {
     let stripes: Vec<_> = (0..48 * 32).map(|at| if at % 4 < 2 { 60.0 } else { 180.0 }).collect();
     let grain = values(&noise((48, 32), PixelFormat::GRAY8, 2));
-    let noisy: Vec<_> = stripes.iter().zip(grain).map(|(it, grain)| it + grain / 16.0 - 8.0).collect();
+    let noisy: Vec<_> =
+        stripes.iter().zip(grain).map(|(it, grain)| it + grain / 16.0 - 8.0).collect();
     let image = |samples| image_of((48, 32), PixelFormat::GRAY8, samples);
     let options = NlMeans::default().strength(12).border(Border::Wrap);
     assert_close(&filtered(&image(&noisy), &options), &image(&stripes), 1.0, "stripes");

@@ -48,7 +48,12 @@ impl Weights {
 enum Curve {
     Floats,
     /// `one * exp(-index * step / spread)`, where `index * step` is a mean cost.
-    Bytes { step: f64, spread: f64, one: f64, most_cost: f64 },
+    Bytes {
+        step: f64,
+        spread: f64,
+        one: f64,
+        most_cost: f64,
+    },
 }
 
 impl Curve {

@@ -10,7 +10,7 @@ use lumat_core::operation::{
     ChainOperation, Declaration, Operation, Options, Port, PortKind, Step, Value, parse_options,
 };
 use lumat_core::{
-    Color, Image, Image, ImageView, Operand, PerChannel, PixelFormat, Rect, Result, SampleType, Scalars,
+    Color, Image, ImageView, Operand, PerChannel, PixelFormat, Rect, Result, SampleType, Scalars,
     Size, Tensor, ensure,
 };
 use normalize::Normalize;
@@ -157,7 +157,8 @@ fn develop_mosaics(regions: &[Region<'_>]) -> Result<Vec<Option<(Image, Rect)>>>
     let develop = |region: &Region<'_>| {
         let (Rect { x, y, width, height }, size) = (region.viewable()?, region.image.size());
         let (left, top) = (x.min(MARGIN), y.min(MARGIN));
-        let (right, bottom) = (size.width.min(x + width + MARGIN), size.height.min(y + height + MARGIN));
+        let (right, bottom) =
+            (size.width.min(x + width + MARGIN), size.height.min(y + height + MARGIN));
         let around = Rect::new(x - left, y - top, right - x + left, bottom - y + top);
         let image = demosaic(region.image.crop(around)?, &Demosaic::default())?;
         Ok((image, Rect::new(left, top, width, height)))

@@ -175,11 +175,12 @@ fn boxes_of_a_mosaic_are_those_of_its_colours() {
     let boxes = [Rect::new(0, 0, 1, 20), Rect::new(5, 2, 11, 9), Rect::new(20, 13, 11, 7)];
     for device in devices() {
         let mosaic = mosaic.to(device).unwrap();
-        let [found, expected] = [&mosaic, &demosaic(&mosaic, &Demosaic::default()).unwrap()].map(|image| {
-            let regions = boxes.map(|rect| Region::new(image, rect));
-            let options = Preprocess::default().size((8, 8));
-            preprocess(regions, &options).unwrap().0.to_vec::<f32>().unwrap()
-        });
+        let [found, expected] =
+            [&mosaic, &demosaic(&mosaic, &Demosaic::default()).unwrap()].map(|image| {
+                let regions = boxes.map(|rect| Region::new(image, rect));
+                let options = Preprocess::default().size((8, 8));
+                preprocess(regions, &options).unwrap().0.to_vec::<f32>().unwrap()
+            });
         assert_eq!(found, expected);
     }
 }

@@ -16,7 +16,11 @@ pub(crate) static SOURCE: Source = cuda_source!("rank.cuh");
 pub(crate) const WARP: usize = 32;
 
 pub(crate) fn tune(name: &str, default: usize) -> usize {
-    static ALL: std::sync::LazyLock<Vec<(String, usize)>> = std::sync::LazyLock::new(|| std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("T_")?.to_owned(), v.parse().ok()?))).collect());
+    static ALL: std::sync::LazyLock<Vec<(String, usize)>> = std::sync::LazyLock::new(|| {
+        std::env::vars()
+            .filter_map(|(k, v)| Some((k.strip_prefix("T_")?.to_owned(), v.parse().ok()?)))
+            .collect()
+    });
     ALL.iter().find(|it| it.0 == name).map_or(default, |it| it.1)
 }
 

@@ -128,7 +128,8 @@ struct WordColumns : Schedule {
 #pragma unroll 1
         for (int byte = 0; byte < bytes; byte += 4 * WARP)
             filter(Column{patch.row(-TOP) + byte + 4 * lane(), patch.pitch});
-        finish_patch<N>(Patch<P>{patch.row(-TOP) - RESULT_SHIFT, patch.pitch}, ROWS, corner, finish);
+        finish_patch<N>(Patch<P>{patch.row(-TOP) - RESULT_SHIFT, patch.pitch}, ROWS, corner,
+                        finish);
     }
 };
 

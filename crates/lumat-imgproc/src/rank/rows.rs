@@ -1,8 +1,8 @@
 //! The rows that a filter's windows lie in, on the CPU.
 
+use lumat_core::cpu::RowRing;
 use lumat_core::engine::{Bordered, RowSource};
 use lumat_core::{Border, Rows, cpu};
-use lumat_core::cpu::RowRing;
 
 /// Rows at any `y`, without margins. They are not copied unless stages compute them.
 pub(crate) struct InputRows<'a> {

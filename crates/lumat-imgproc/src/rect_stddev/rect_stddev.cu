@@ -66,7 +66,8 @@ template <class In, class Out> struct RectDeviation : Schedule {
     static LUMAT_INLINE Sums sums_of(T sample) { return {Sum(sample), Sum(sample) * Sum(sample)}; }
 
     template <class Source>
-    LUMAT_INLINE void sum_columns(const Source& taps, Columns column, int left, int top, bool slides) const {
+    LUMAT_INLINE void sum_columns(const Source& taps, Columns column, int left, int top,
+                                  bool slides) const {
         for (int run = lane(); run < runs; run += WARP) {
             const int x = left + N * run;
             if (x >= input.width + width / 2) break;
@@ -105,7 +106,8 @@ template <class In, class Out> struct RectDeviation : Schedule {
         const int first = N * lane(), rows = ::min(tile_height, corner.height - corner.y);
         const Columns column{reinterpret_cast<Sums*>(warp_memory()), runs};
         for (int row = 0; row < rows; ++row) {
-            sum_columns(taps, column, corner.x - width / 2, corner.y + row - height / 2, SLIDES && row > 0);
+            sum_columns(taps, column, corner.x - width / 2, corner.y + row - height / 2,
+                        SLIDES && row > 0);
             __syncwarp();
             Run<Out, N> pixels;
 #pragma unroll

@@ -287,3 +287,21 @@ fn forks_work_whatever_other_threads_are_doing() {
         busy.into_iter().for_each(|thread| thread.join().unwrap());
     });
 }
+
+#[test]
+fn a_named_image_as_a_step_is_carried_on() {
+    for device in devices() {
+        let image = image_of((3, 1), PixelFormat::GRAY8, &[10.0, 20.0, 60.0]).to(device).unwrap();
+        let text = "invert | mean_stddev | @INPUT | add other=@mean | draw_points points=0,0 ; 7,7 radius=0 color=1";
+        let mut pipeline = Pipeline::parse(text).unwrap();
+        assert_eq!(values(&pipeline.run(&image).unwrap()), [1.0, 245.0, 255.0]);
+        assert!(
+            pipeline
+                .to_string()
+                .contains("| @input | add other=@mean | draw_points points=0,0;7,7 ")
+        );
+    }
+    assert!(refusal("mean_stddev | @mean").contains("step 2: @mean is not an image"));
+    assert!(refusal("@input size=3").contains("takes no options"));
+    assert!(refusal("draw_boxes boxes=@found").contains("no earlier step gives @found"));
+}

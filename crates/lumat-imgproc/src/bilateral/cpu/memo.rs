@@ -16,7 +16,8 @@ impl Memo {
         let mut memo = Self { radius: radius as isize, starts: vec![1] };
         // In a narrow image the margins would cost more than is saved.
         for down in (0..=radius).filter(|_| width >= 8 * radius) {
-            let taps = if down == 0 { radius } else { 2 * reach(memo.radius, down as isize) as usize + 1 };
+            let taps =
+                if down == 0 { radius } else { 2 * reach(memo.radius, down as isize) as usize + 1 };
             let end = memo.planes() + taps * (down + 1);
             if end * width * size_of::<f32>() > MAX_BYTES {
                 break;
@@ -55,8 +56,11 @@ impl Memo {
             return None;
         }
         // A tap that points back is the opposite tap of the pixel that it points at.
-        let (shift, y, across, down) =
-            if (down, across) < (0, 0) { (across, y + down, -across, -down) } else { (0, y, across, down) };
+        let (shift, y, across, down) = if (down, across) < (0, 0) {
+            (across, y + down, -across, -down)
+        } else {
+            (0, y, across, down)
+        };
         let tap = across - self.columns(down).start();
         let plane = tap * (down + 1) + y.rem_euclid(down + 1);
         Some((self.starts[down as usize] + plane as usize, shift))

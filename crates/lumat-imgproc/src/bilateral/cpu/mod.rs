@@ -69,7 +69,10 @@ pub(super) fn run_strip(
             for down in -reach(radius, across)..=reach(radius, across) {
                 let samples = &samples(across, down)[margin..];
                 if let Some((plane, shift)) = memo.find(y, across, down) {
-                    taps.push(Tap { samples, weights: (plane * stride + margin).wrapping_add_signed(shift) });
+                    taps.push(Tap {
+                        samples,
+                        weights: (plane * stride + margin).wrapping_add_signed(shift),
+                    });
                     continue;
                 }
                 if spares == SPARE_PLANES {

@@ -140,7 +140,8 @@ fn load<S: Simd>(simd: S, plane: &[f32], x: usize) -> S::f32s {
 #[inline(always)]
 fn split<T: Native, const CHANNELS: usize>(row: &[T], stride: usize, planes: &mut [f32]) {
     let (pixels, mut planes) = (row.as_chunks::<CHANNELS>().0, planes.chunks_mut(stride));
-    let mut planes: [_; CHANNELS] = from_fn(|_| &mut planes.next().unwrap_or_default()[..pixels.len()]);
+    let mut planes: [_; CHANNELS] =
+        from_fn(|_| &mut planes.next().unwrap_or_default()[..pixels.len()]);
     for (x, pixel) in pixels.iter().enumerate() {
         for (plane, &sample) in planes.iter_mut().zip(pixel) {
             plane[x] = sample.into();
@@ -165,7 +166,10 @@ fn weigh<S: Simd, T: Native, const CHANNELS: usize>(
     for (index, weights) in weights[..length].chunks_exact_mut(2 * lanes).enumerate() {
         let mut distances = [S::f32s::splat(simd, 0.0); 2];
         for c in 0..CHANNELS {
-            let [own, other] = [&centre[c][2 * lanes * index..][..2 * lanes], &samples[c][2 * lanes * index..][..2 * lanes]];
+            let [own, other] = [
+                &centre[c][2 * lanes * index..][..2 * lanes],
+                &samples[c][2 * lanes * index..][..2 * lanes],
+            ];
             for (half, distance) in distances.iter_mut().enumerate() {
                 let gap = load(simd, other, half * lanes) - load(simd, own, half * lanes);
                 *distance = match c {
@@ -175,7 +179,8 @@ fn weigh<S: Simd, T: Native, const CHANNELS: usize>(
                 };
             }
         }
-        let [first, second] = [bell(simd, distances[0] * scale, terms), bell(simd, distances[1] * scale, terms)];
+        let [first, second] =
+            [bell(simd, distances[0] * scale, terms), bell(simd, distances[1] * scale, terms)];
         (first * nearness).store_slice(&mut weights[..lanes]);
         (second * nearness).store_slice(&mut weights[lanes..]);
     }
@@ -228,7 +233,10 @@ fn add<S: Simd, T: Native, const CHANNELS: usize, const VECTORS: usize>(
 fn finish<T: Native, const CHANNELS: usize>(row: &Row, sums: &[f32], output: &mut [T]) {
     let pixels = output.as_chunks_mut::<CHANNELS>().0;
     let totals = &sums[CHANNELS * row.stride..][..pixels.len()];
-    let [sums, centre] = [planes::<CHANNELS>(sums, row.stride, pixels.len()), planes(row.centre, row.stride, pixels.len())];
+    let [sums, centre] = [
+        planes::<CHANNELS>(sums, row.stride, pixels.len()),
+        planes(row.centre, row.stride, pixels.len()),
+    ];
     for (x, pixel) in pixels.iter_mut().enumerate() {
         let share = 1.0 / totals[x];
         for (c, sample) in pixel.iter_mut().enumerate() {

@@ -36,7 +36,8 @@ pub(super) fn find(search: &Search<'_>) -> Result<Records> {
     let kept = lists::spread(keys, search.spacing, usize::MAX);
     lists::records(image, kept, COLUMNS, search.count, |key| {
         let (votes, place) = lists::key_parts(key);
-        let ([x, y], radius) = (centre(place), f32::from_bits(cell_of[place as usize].load(Relaxed)));
+        let ([x, y], radius) =
+            (centre(place), f32::from_bits(cell_of[place as usize].load(Relaxed)));
         [x.into(), y.into(), radius.into(), votes.into()]
     })
 }
@@ -76,12 +77,15 @@ fn vote_in(
     let Scale { cell, per_pixel, min_radius, max_radius, .. } = search.scale;
     let (top, bottom, reach) = (rows.start as f32 - 1.0, rows.end as f32, max_radius as f32);
     let near = rows_between(points, top * cell - reach, bottom * cell + reach);
-    let (width, height, first_row) = (search.cells.width as u32, rows.len() as u32, rows.start as i32);
-    let (cells, mut places) = (cells.rows(rows), vec![0u32; (max_radius - min_radius) as usize + 16]);
-    for index in points.starts[near.start]..points.starts[near.end] {
+    let (width, height, first_row) =
+        (search.cells.width as u32, rows.len() as u32, rows.start as i32);
+    let (cells, mut places) =
+        (cells.rows(rows), vec![0u32; (max_radius - min_radius) as usize + 16]);
+    let near = points.starts[near.start]..points.starts[near.end];
+    for (index, normal) in near.clone().zip(&normals[near]) {
         let [x, y] = [points.xs[index], points.ys[index]].map(|at| at * per_pixel);
-        for step in [per_pixel, -per_pixel].into_iter().filter(|_| normals[index] != [0.0; 2]) {
-            let [right, down] = normals[index].map(|part| part * step);
+        for step in [per_pixel, -per_pixel].into_iter().filter(|_| *normal != [0.0; 2]) {
+            let [right, down] = normal.map(|part| part * step);
             // The radii that may land in these rows. For a level ray those are all or none.
             let [a, b] = [top - y, bottom - y].map(|distance| distance / down);
             let first = min_radius.max(a.min(b) as i32);
@@ -91,15 +95,18 @@ fn vote_in(
             }
             let count = (last - first + 1) as usize;
             let whole_vectors = &mut places[..count.next_multiple_of(16)];
-            vectorized(#[inline(always)] move || {
-                for (index, place) in whole_vectors.iter_mut().enumerate() {
-                    let radius = (first + index as i32) as f32;
-                    let column = nearest(x + radius * right) as u32;
-                    let row = (nearest(y + radius * down) - first_row) as u32;
-                    let inside = row.wrapping_mul(width).wrapping_add(column);
-                    *place = if (column < width) & (row < height) { inside } else { u32::MAX };
-                }
-            });
+            vectorized(
+                #[inline(always)]
+                move || {
+                    for (index, place) in whole_vectors.iter_mut().enumerate() {
+                        let radius = (first + index as i32) as f32;
+                        let column = nearest(x + radius * right) as u32;
+                        let row = (nearest(y + radius * down) - first_row) as u32;
+                        let inside = row.wrapping_mul(width).wrapping_add(column);
+                        *place = if (column < width) & (row < height) { inside } else { u32::MAX };
+                    }
+                },
+            );
             places[..count].iter().filter_map(|&place| cells.get(place as usize)).for_each(vote);
         }
     }
@@ -121,12 +128,16 @@ fn count_distances(
         let (xs, down) = (&xs[..xs.partition_point(|&at| at <= x + reach)], row as f32 - y);
         bins.resize(bins.len().max(xs.len()), 0);
         let bins = &mut bins[..xs.len()];
-        vectorized(#[inline(always)] || {
-            for (bin, at) in bins.iter_mut().zip(xs) {
-                let beyond = ((at - x) * (at - x) + down * down).sqrt() - scale.min_radius as f32;
-                *bin = (nearest(2.0 * scale.per_pixel * beyond + 0.5) as u32).min(scale.bins);
-            }
-        });
+        vectorized(
+            #[inline(always)]
+            || {
+                for (bin, at) in bins.iter_mut().zip(xs) {
+                    let beyond =
+                        ((at - x) * (at - x) + down * down).sqrt() - scale.min_radius as f32;
+                    *bin = (nearest(2.0 * scale.per_pixel * beyond + 0.5) as u32).min(scale.bins);
+                }
+            },
+        );
         bins.iter().for_each(|&bin| counts[bin as usize] += 1);
     }
 }

@@ -36,7 +36,15 @@ pub(super) fn find(search: &Search<'_>) -> Result<Records> {
     let launch =
         over_list(most * THREADS, THREADS).shared_bytes(scale.bins as usize * size_of::<u32>());
     let arguments = arguments![
-        centres, centre_count, points, point_count, edges, scale_bytes(), &mut cells, keys, found
+        centres,
+        centre_count,
+        points,
+        point_count,
+        edges,
+        scale_bytes(),
+        &mut cells,
+        keys,
+        found
     ];
     let count = count.min(most);
     // SAFETY: each centre, a different cell, gives at most one circle.

@@ -83,7 +83,8 @@ __global__ void measure_circles(const Key* centres, const u32* centre_count, con
         for (u32 ring = threadIdx.x; ring + 1 < scale.bins; ring += THREADS) {
             const u32 votes = counts[ring] + counts[ring + 1];
             const f32 fullness = votes / fmaxf(scale.radius(ring), scale.cell);
-            if (votes > scale.threshold) best = max(best, Key::of(__float_as_uint(fullness), ring).bits);
+            if (votes > scale.threshold)
+                best = max(best, Key::of(__float_as_uint(fullness), ring).bits);
         }
         best = block_reduce<THREADS>(best, [](u64 a, u64 b) { return max(a, b); });
         if (threadIdx.x > 0 || best == 0) continue;
@@ -97,8 +98,8 @@ __global__ void measure_circles(const Key* centres, const u32* centre_count, con
     }
 }
 
-__global__ void write_circles(const Key* keys, const u32* found, u32 capacity, f64* rows, int* count,
-                              lumat::Image<const u32> radii, f32 cell) {
+__global__ void write_circles(const Key* keys, const u32* found, u32 capacity, f64* rows,
+                              int* count, lumat::Image<const u32> radii, f32 cell) {
     wait_for_earlier_kernels();
     write_records<4>(keys, found, capacity, rows, count, [&](Key key, f64* row) {
         row[0] = key.place() % radii.width * cell, row[1] = key.place() / radii.width * cell;

@@ -111,7 +111,8 @@ fn find(image: ImageView<'_>, options: &HoughCircles) -> Result<Records> {
          {max_radius} and {min_radius}",
         super::MAX_SIDE
     );
-    let [across, down] = [width, height].map(|side| ((side - 1) as f64 / cell).round() as usize + 1);
+    let [across, down] =
+        [width, height].map(|side| ((side - 1) as f64 / cell).round() as usize + 1);
     let cells = Size::new(across, down);
     let spacing = Spacing::new(cells, distance / cell)?;
     let scale = Scale {
@@ -123,6 +124,7 @@ fn find(image: ImageView<'_>, options: &HoughCircles) -> Result<Records> {
         threshold,
     };
     let edges = crate::canny(image, &Canny::default().low(canny / 2.0).high(canny))?;
-    let search = Search { image, edges: edges.view(), cells, scale, spacing, count: count as usize };
+    let search =
+        Search { image, edges: edges.view(), cells, scale, spacing, count: count as usize };
     on_device(image.device(), &mut (), |_| cuda::find(&search), |_| cpu::find(&search))
 }

@@ -14,7 +14,8 @@ fn discs(format: PixelFormat) -> Vec<f64> {
             let distance = ((at % 240) as f64 - x).hypot((at / 240) as f64 - y);
             0.5 + 0.5 * (radius - distance).tanh()
         };
-        (0.1 + 0.7 * (DISCS.map(cover).iter().sum::<f64>() - 2.0 * cover(DISCS[3]))) * format.sample().full_scale()
+        (0.1 + 0.7 * (DISCS.map(cover).iter().sum::<f64>() - 2.0 * cover(DISCS[3])))
+            * format.sample().full_scale()
     };
     (0..240 * 160).map(level).collect()
 }
@@ -27,7 +28,9 @@ fn circles(image: &Image, options: &HoughCircles) -> (Vec<Vec<f64>>, usize) {
 fn assert_found(image: &Image, options: &HoughCircles, expected: &[[f64; 3]]) {
     let (found, _) = circles(image, options);
     let is_found = |disc: &[f64; 3]| {
-        found.iter().any(|row| row.iter().zip(disc).all(|(a, b)| (a - b).abs() <= 0.75 * options.cell))
+        found
+            .iter()
+            .any(|row| row.iter().zip(disc).all(|(a, b)| (a - b).abs() <= 0.75 * options.cell))
     };
     assert!(found.len() == expected.len() && expected.iter().all(is_found), "{found:?}");
     assert!(found.is_sorted_by(|a, b| a[3] >= b[3]), "{found:?}");

@@ -18,7 +18,9 @@ pub(super) fn find(search: &Search<'_>) -> Result<Records> {
     let cells = Cells::zeros(size);
     for_each_strip(size.height, 8 * points.xs.len(), &|rows| {
         let grouped = rows.end - rows.len() % 4;
-        (rows.start..grouped).step_by(4).for_each(|row| vote_in::<4>(search, &points, &cells, row..row + 4));
+        (rows.start..grouped)
+            .step_by(4)
+            .for_each(|row| vote_in::<4>(search, &points, &cells, row..row + 4));
         (grouped..rows.end).for_each(|row| vote_in::<1>(search, &points, &cells, row..row + 1));
     });
     lists::records(search.edges, cells.winners(search.threshold), COLUMNS, search.count, |key| {
@@ -53,16 +55,20 @@ fn vote_in<const ROWS: usize>(
 
 fn place_votes(xs: &[f32], ys: &[f32], direction: &Direction, middle: i32, places: &mut [u32]) {
     let Direction { per_x, per_y, .. } = *direction;
-    vectorized(#[inline(always)] move || {
-        for ((place, x), y) in places.iter_mut().zip(xs).zip(ys) {
-            *place = (middle + nearest(x * per_x + y * per_y)) as u32;
-        }
-    });
+    vectorized(
+        #[inline(always)]
+        move || {
+            for ((place, x), y) in places.iter_mut().zip(xs).zip(ys) {
+                *place = (middle + nearest(x * per_x + y * per_y)) as u32;
+            }
+        },
+    );
 }
 
 /// Where a line leaves the image, or if it just misses that, the nearest corner.
 fn ends(direction: &Direction, rho: f64, size: Size) -> [[f64; 2]; 2] {
-    let (normal, last) = ([direction.cos, direction.sin], [size.width, size.height].map(|side| (side - 1) as f64));
+    let (normal, last) =
+        ([direction.cos, direction.sin], [size.width, size.height].map(|side| (side - 1) as f64));
     let along = usize::from(direction.is_steep != 0);
     let across = 1 - along;
     [0.0, last[along]].map(|end| {

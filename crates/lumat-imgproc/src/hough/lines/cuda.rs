@@ -21,7 +21,8 @@ const BLOCKS: usize = 512;
 
 pub(super) fn find(search: &Search<'_>) -> Result<Records> {
     let Search { edges, rho, reach, threshold, count, .. } = *search;
-    let (Size { width, height }, cells, table) = (edges.size(), search.cells(), &**search.directions);
+    let (Size { width, height }, cells, table) =
+        (edges.size(), search.cells(), &**search.directions);
     let points = voting::edges_on_cuda(edges)?;
     let mut votes = voting::cleared(edges, cells)?;
 

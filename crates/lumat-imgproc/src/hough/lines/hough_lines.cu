@@ -5,8 +5,9 @@
 using namespace lumat;
 
 template <int ROWS, bool IS_SHARED>
-__global__ void vote_for_lines(const Key* points, const u32* found, const HoughDirection* directions,
-                               int width, int height, lumat::Image<u32> votes) {
+__global__ void vote_for_lines(const Key* points, const u32* found,
+                               const HoughDirection* directions, int width, int height,
+                               lumat::Image<u32> votes) {
     // For each row, `reach` bins from the lowest that a pixel can vote for.
     extern __shared__ u32 counts[];
     const int reach = votes.width / 2, top = blockIdx.x * ROWS;

@@ -91,8 +91,14 @@ fn find(edges: ImageView<'_>, options: &HoughLines) -> Result<Records> {
     let directions = Directions::shared(min_theta, max_theta, theta, rho as f32)?;
     // Rounding may add a bin or two at each end.
     let reach = ((edges.width() as f64).hypot(edges.height() as f64) / rho).ceil() + 4.0;
-    let search =
-        Search { edges, directions, rho: rho as f32, reach: reach as usize, threshold, count: count as usize };
+    let search = Search {
+        edges,
+        directions,
+        rho: rho as f32,
+        reach: reach as usize,
+        threshold,
+        count: count as usize,
+    };
     ensure!(
         reach <= MAX_REACH && search.cells().area() <= MAX_CELLS,
         "{} distances at {} angles are too many; raise `rho` or `theta`",

@@ -35,7 +35,8 @@ fn drawn_lines_come_with_their_votes_and_ends() {
 #[test]
 fn winners_are_those_of_a_plain_count() {
     let mut random = Random::new(6);
-    for (rho, theta) in [(1.0, 0.11), (2.5, 0.4), (0.3, 0.7), (0.1, 0.6), (0.02, 1.5), (700.0, 0.5)] {
+    for (rho, theta) in [(1.0, 0.11), (2.5, 0.4), (0.3, 0.7), (0.1, 0.6), (0.02, 1.5), (700.0, 0.5)]
+    {
         let edges = speckled(Size::new(641, 33), 0.1, &mut random);
         let directions = Directions::shared(-1.0, 2.0, theta, rho as f32).unwrap();
         let mut votes = HashMap::new();
@@ -51,13 +52,22 @@ fn winners_are_those_of_a_plain_count() {
             .filter(|&(own, row, bin)| -own >= at(row + 1, bin).max(at(row, bin + 1)))
             .collect();
         expected.sort();
-        let options =
-            HoughLines { threshold: 1, rho, theta, min_theta: -1.0, max_theta: 2.0, count: u32::MAX };
+        let options = HoughLines {
+            threshold: 1,
+            rho,
+            theta,
+            min_theta: -1.0,
+            max_theta: 2.0,
+            count: u32::MAX,
+        };
         let (found, _) = lines(&edges, &options);
         assert!(!found.is_empty() && found.len() == expected.len(), "{options:?}");
         for (line, (votes, row, bin)) in found.iter().zip(expected) {
             let direction = directions[row as usize];
-            assert_eq!(line[..3], [(bin as f32 * rho as f32).into(), direction.theta, (-votes).into()]);
+            assert_eq!(
+                line[..3],
+                [(bin as f32 * rho as f32).into(), direction.theta, (-votes).into()]
+            );
             for end in line[3..].chunks(2) {
                 let distance = end[0] * direction.cos + end[1] * direction.sin - line[0];
                 let is_on_edge = [0.0, 640.0].contains(&end[0]) || [0.0, 32.0].contains(&end[1]);

@@ -88,7 +88,8 @@ fn claim(
     if votes <= search.threshold {
         return;
     }
-    let claim = votes.min(u32::MAX >> VOTE_SHIFT) << VOTE_SHIFT | angle << 2 | strip.number as u32 & 3;
+    let claim =
+        votes.min(u32::MAX >> VOTE_SHIFT) << VOTE_SHIFT | angle << 2 | strip.number as u32 & 3;
     for step in run {
         let mut edges = edges_at(step);
         while edges != 0 {
@@ -112,7 +113,8 @@ fn trace(search: &Search<'_>, owners: &Cells, x: isize, y: isize) -> Option<(u32
     let number = across - direction.shift(first);
     let offset = (number - claim as isize) & 3;
     let strip = Strip { direction, number: number - offset };
-    let claims_at = |step| [0, 1].map(|offset| strip.point(step, offset)).map(|[x, y]| owners.at(x, y));
+    let claims_at =
+        |step| [0, 1].map(|offset| strip.point(step, offset)).map(|[x, y]| owners.at(x, y));
     // Pixels that others have won still bridge gaps.
     let until_gap = || {
         let mut empty = 0;
@@ -130,7 +132,7 @@ fn trace(search: &Search<'_>, owners: &Cells, x: isize, y: isize) -> Option<(u32
     }
     // Where both pixels of an end are kept, one is of a crossing line. The nearest step that keeps
     // only one tells which.
-    let (mut votes, mut last, mut offsets) = (0, first, None);
+    let (mut votes, mut last, mut offsets) = (0, first, None::<[_; 2]>);
     let steps = (first..steps as isize).map(|step| (step, claims_at(step)));
     for (step, claims) in steps.take_while(until_gap()) {
         let [left, right] = claims.map(|owner| owner == claim);

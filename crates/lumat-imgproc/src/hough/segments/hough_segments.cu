@@ -44,7 +44,8 @@ __global__ void claim_runs(lumat::Image<const u8> edges, lumat::Image<const u8> 
             const u32 score = min(__shfl_sync(ALL_LANES, votes, owner), ~0u >> VOTE_SHIFT);
             const u32 claim = score << VOTE_SHIFT | blockIdx.y << 2 | number & 3;
             const int end = __shfl_sync(ALL_LANES, last, owner);
-            for (int step = __shfl_sync(ALL_LANES, first, owner) + lane() / 4; step <= end; step += 8) {
+            for (int step = __shfl_sync(ALL_LANES, first, owner) + lane() / 4; step <= end;
+                 step += 8) {
                 const int across = number + direction.shift(step) + lane() % 4 - 1;
                 if (!or_zero(frame, across, step)) continue;
                 atomicMax(direction.is_steep ? &owners.at(across, step) : &owners.at(step, across),
@@ -60,8 +61,9 @@ __global__ void claim_runs(lumat::Image<const u8> edges, lumat::Image<const u8> 
 #pragma unroll
         for (int index = 0; index < BATCH; ++index) {
             const int step = top + index, across = strip + direction.shift(step);
-            hits |= (min(or_zero(frame, across, step), 1u) + min(or_zero(frame, across + 1, step), 1u))
-                    << 2 * index;
+            hits |=
+                (min(or_zero(frame, across, step), 1u) + min(or_zero(frame, across + 1, step), 1u))
+                << 2 * index;
         }
         // Each lane goes from hit to hit.
         while (__any_sync(ALL_LANES, hits)) {
@@ -83,8 +85,8 @@ struct Segment {
 };
 
 // As the host's `trace`.
-LUMAT_INLINE Segment trace(lumat::Image<const u32> owners, const HoughDirection* directions, int gap,
-                           int x, int y) {
+LUMAT_INLINE Segment trace(lumat::Image<const u32> owners, const HoughDirection* directions,
+                           int gap, int x, int y) {
     const u32 claim = or_zero(owners, x, y);
     if (claim == 0) return {};
     const HoughDirection direction = directions[claim % (1 << VOTE_SHIFT) >> 2];
@@ -113,12 +115,14 @@ LUMAT_INLINE Segment trace(lumat::Image<const u32> owners, const HoughDirection*
             for (int index = 0; index < BATCH; ++index) {
                 empty = left[index] | right[index] ? 0 : empty + 1;
                 if (empty > gap) return;
-                if (!visit(step + index * stride, left[index] == claim, right[index] == claim)) return;
+                if (!visit(step + index * stride, left[index] == claim, right[index] == claim))
+                    return;
             }
         }
     };
     bool is_first = offset == 0 || (offset == 1 && claim_at(first, 0) != claim);
-    if (is_first) walk(first - 1, -1, [&](int, bool left, bool right) { return is_first = !(left | right); });
+    if (is_first)
+        walk(first - 1, -1, [&](int, bool left, bool right) { return is_first = !(left | right); });
     if (!is_first) return {};
     u32 votes = 0;
     int last = first, first_offset = -1, last_offset = 0;
@@ -136,16 +140,17 @@ __global__ void append_segments(lumat::Image<const u32> owners, const HoughDirec
                                 u32 threshold, int gap, f64 length_squared, Key* keys, u32* found) {
     wait_for_earlier_kernels();
     const u32 place = thread_in_grid();
-    const Segment segment = trace(owners, directions, gap, place % owners.width, place / owners.width);
+    const Segment segment =
+        trace(owners, directions, gap, place % owners.width, place / owners.width);
     const i64 across = segment.last.x - segment.first.x, down = segment.last.y - segment.first.y;
     if (segment.votes > threshold && across * across + down * down >= length_squared) {
         append(keys, found, Key::of(segment.votes, ~place));
     }
 }
 
-__global__ void write_segments(const Key* keys, const u32* found, u32 capacity, f64* rows, int* count,
-                               lumat::Image<const u32> owners, const HoughDirection* directions,
-                               int gap) {
+__global__ void write_segments(const Key* keys, const u32* found, u32 capacity, f64* rows,
+                               int* count, lumat::Image<const u32> owners,
+                               const HoughDirection* directions, int gap) {
     wait_for_earlier_kernels();
     write_records<4>(keys, found, capacity, rows, count, [&](Key key, f64* row) {
         const u32 place = ~key.place();

@@ -70,7 +70,10 @@ fn count_in<T: Counter>(
         pixels[1..][..width].copy_from_slice(&rows[step as usize]);
         let (votes, patience) = (&mut votes[first..][..span], &mut patience[first..][..span]);
         let bytes = bytemuck::cast_slice_mut(&mut marks);
-        if vectorized(#[inline(always)] || advance(&pixels, votes, patience, bytes, limits)) {
+        if vectorized(
+            #[inline(always)]
+            || advance(&pixels, votes, patience, bytes, limits),
+        ) {
             lists::for_each_flag(&marks, |at| ended(lowest + (first + at) as isize, step - 1));
         }
         // Runs also end where their strips leave the image.
@@ -81,7 +84,9 @@ fn count_in<T: Counter>(
             _ if next < first => span - 1..span,
             _ => 0..0,
         };
-        leaving.filter(|&at| votes[at] >= enough).for_each(|at| ended(lowest + (first + at) as isize, step));
+        leaving
+            .filter(|&at| votes[at] >= enough)
+            .for_each(|at| ended(lowest + (first + at) as isize, step));
     }
 }
 

@@ -22,7 +22,8 @@ fn a_segment_at_any_angle_is_found_once() {
         let ((down, right), length) = ((PI * random.unit()).sin_cos(), 60.0 + 40.0 * random.unit());
         let (x, y) = (101.0 + random.unit(), 2.0 + random.unit());
         let ends = [x, y, x + length * right, y + length * down];
-        let found = segments(&drawn((204, 105), &[ends]), &HoughSegments::default().threshold(20u32));
+        let found =
+            segments(&drawn((204, 105), &[ends]), &HoughSegments::default().threshold(20u32));
         assert!(found.len() == 1 && is_near(&found[0], ends, 2.0), "{found:?} for {ends:?}");
     }
 }
@@ -64,18 +65,28 @@ fn naive_steps(edges: &Image, options: &HoughSegments) -> Vec<[isize; 2]> {
     let (pixels, width) = (edges.to_vec::<u8>().unwrap(), edges.width() as isize);
     let places = || (0..).zip(&pixels).filter(|(_, pixel)| **pixel != 0).map(|(at, _)| at);
     let (mut owners, mut runs) = (HashMap::new(), Vec::new());
-    for (angle, direction) in Directions::shared(0.0, PI, options.theta, 1.0).unwrap().iter().enumerate() {
+    for (angle, direction) in
+        Directions::shared(0.0, PI, options.theta, 1.0).unwrap().iter().enumerate()
+    {
         // Each edge pixel's step, the strip that it is the first pixel of, and its place.
         let mut points: Vec<_> = places()
-            .map(|at: isize| if direction.is_steep != 0 { (at / width, at % width, at) } else { (at % width, at / width, at) })
+            .map(|at: isize| {
+                if direction.is_steep != 0 {
+                    (at / width, at % width, at)
+                } else {
+                    (at % width, at / width, at)
+                }
+            })
             .map(|(step, across, at)| (step, across - direction.shift(step), at))
             .collect();
         points.sort();
         for strip in -200..200isize {
-            let own: Vec<_> = points.iter().filter(|it| it.1 == strip || it.1 == strip + 1).copied().collect();
+            let own: Vec<_> =
+                points.iter().filter(|it| it.1 == strip || it.1 == strip + 1).copied().collect();
             let all = own.chunk_by(|a, b| b.0 - a.0 - 1 <= options.gap as isize);
             for run in all.filter(|run| run.len() > options.threshold as usize) {
-                let (claim, steps) = ((run.len(), angle, strip & 3), run[0].0..=run[run.len() - 1].0);
+                let (claim, steps) =
+                    ((run.len(), angle, strip & 3), run[0].0..=run[run.len() - 1].0);
                 let is_beside = |first| (strip - 1..=strip + 2).contains(first);
                 for point in points.iter().filter(|it| steps.contains(&it.0) && is_beside(&it.1)) {
                     let owner = owners.entry(point.2).or_insert(claim);

@@ -30,7 +30,8 @@ fn merge(earlier: Ends, later: Ends) -> Ends {
 }
 
 pub(super) fn figures(input: Measured<'_>, span: Option<f64>) -> Result<Vec<f64>> {
-    let (rows, width, channels) = (HostRows::joined(input)?, input.image.width(), input.image.channels());
+    let (rows, width, channels) =
+        (HostRows::joined(input)?, input.image.width(), input.image.channels());
     let ends = &ends(input.image, &rows)[..channels];
     if let Some(span) = span {
         let all = ends.iter().copied().fold(None, merge);

@@ -23,7 +23,8 @@ template <class T, bool IS_MAX> struct Extreme {
         return other.beats(*this) || wins_tie ? other : *this;
     }
 
-    // Takes in channel c of a run that comes after all earlier ones. All pixels of a whole run count.
+    // Takes in channel c of a run that comes after all earlier ones. All pixels of a whole run
+    // count.
     template <class Loaded> LUMAT_INLINE void add(const Loaded& run, int c, bool is_whole) {
         Compared<T> best = end_of_range<T, !IS_MAX>();
         u32 first = NONE;
@@ -46,7 +47,8 @@ template <class T, bool IS_MAX> struct Extreme {
 #pragma unroll
             for (int pixel = Loaded::PIXELS - 1; pixel >= 0; --pixel) {
                 const Compared<T> sample = run.sample(pixel, c);
-                if ((is_whole || run.includes(pixel)) && (IS_MAX ? sample >= best : sample <= best)) {
+                if ((is_whole || run.includes(pixel)) &&
+                    (IS_MAX ? sample >= best : sample <= best)) {
                     best = sample, first = pixel;
                 }
             }
@@ -95,7 +97,8 @@ template <class T, int C> struct alignas(8) Extremes {
     }
 };
 
-// With `stretches`, the result is that of write_stretch for all channels together. PACKS lets blocks combine with atomics, for samples of up to 32 bits and fewer than 2^32 pixels.
+// With `stretches`, the result is that of write_stretch for all channels together. PACKS lets
+// blocks combine with atomics, for samples of up to 32 bits and fewer than 2^32 pixels.
 template <class P, bool MASKED, int THREADS, bool PACKS>
 __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     min_max(Image<const P> image, Image<const P> other, Mask mask, Tally* tally, Image<f64> parts,

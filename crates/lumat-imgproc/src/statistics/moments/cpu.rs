@@ -37,7 +37,9 @@ pub(super) fn figures<N: Number>(input: Measured<'_>, binary: bool) -> Result<Ve
                     let Piece { samples, mask, .. } = rows.piece(left, y, width);
                     prefetch_after(samples);
                     match mask {
-                        Some(mask) => fill_left_out(samples, mask, &[0; 32], &mut row[..samples.len()]),
+                        Some(mask) => {
+                            fill_left_out(samples, mask, &[0; 32], &mut row[..samples.len()])
+                        }
                         None => row[..samples.len()].copy_from_slice(samples),
                     }
                 }
