@@ -19,7 +19,7 @@ pub(super) fn describe(filter: &Filter, code: &mut Code<'_>) -> Result<Size> {
     let (Filter { input, window }, format) = (filter, filter.input.format());
     let sides = [window.width as i32, window.height as i32];
     if filter.is_small() {
-        let rows = rank::tune("ROWS", if window.area() > 25 { 8 } else { 16 });
+        let rows = if window.area() > 25 { 8 } else { 16 };
         let constants = [rank::run_length(format) as i32, rows as i32, sides[0], sides[1]];
         code.functor(&NETWORK, "MedianNetwork", &constants);
         return rank::word_columns(code, input, Margins::of(*window), rows);

@@ -11,6 +11,7 @@ struct LaneHistogram {
     static constexpr int BINS = 256, WORDS = BINS / 2;
     u32* words;
 
+    // These two shuffle, so all lanes call them together.
     static LUMAT_INLINE LaneHistogram of_lane() {
         return {reinterpret_cast<u32*>(warp_memory()) + lane()};
     }
@@ -70,12 +71,12 @@ template <class In, class Out> struct MedianSliding : Schedule {
     template <class Source>
     LUMAT_INLINE void filter(Place corner, const Source& taps, int channel, In* results) const {
         const auto histogram = LaneHistogram::of_lane();
-        auto& shared = *static_cast<Shared*>(__builtin_assume_aligned(LaneHistogram::after(), 16));
+        u32* const shared_words = LaneHistogram::after();
+        auto& shared = *static_cast<Shared*>(__builtin_assume_aligned(shared_words, 16));
         const int own = ::min(width, OWN_COLUMNS), rank = width * height / 2;
         const int steps = height - 1 + ::min(rows, corner.height - corner.y);
         histogram.clear();
-        for (int word = lane(); word < sizeof(Shared) / 4; word += WARP)
-            LaneHistogram::after()[word] = 0;
+        for (int word = lane(); word < sizeof(Shared) / 4; word += WARP) shared_words[word] = 0;
         int median = 0, own_below = 0;
         for (int step = 0; step < steps; ++step) {
             const int y = corner.y - height / 2 + step;

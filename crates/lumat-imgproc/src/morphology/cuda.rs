@@ -20,6 +20,8 @@ pub(super) const MAX_ROW_LENGTH: usize = 1024;
 pub(super) const MAX_COLUMN_LENGTH: usize = 128;
 /// The rows of a tile of `ExtremeOfColumn`, and the least length that it takes.
 pub(super) const COLUMN_ROWS: usize = MAX_SMALL_SIDE + 1;
+/// About how many samples of a row a tile of `ExtremeOfRow` has.
+const ROW_TILE_SAMPLES: usize = 1024;
 /// `DoubledRows::STRIDE`.
 const STRIDE: usize = 4 * WARP;
 
@@ -41,9 +43,13 @@ pub(super) fn describe(pass: &Pass, code: &mut Code<'_>) -> Result<Size> {
 
 fn small(Pass { input, step, .. }: &Pass, greater: i32, code: &mut Code<'_>) -> Result<Size> {
     let Step { window, left, top, .. } = *step;
-    let rows = rank::tune("ROWS", 16);
+    let (right, bottom) = (window.width - 1 - left, window.height - 1 - top);
+    let (margins, run) = (Margins { left, right, top, bottom }, rank::run_length(input.format()));
+    // The widest pixels leave no room for more where both margins are rounded up.
+    let tall_bytes = margins.patch_bytes(Size::new(WARP * run, 16), input.format());
+    let rows = if tall_bytes <= Code::MAX_SHARED_BYTES { 16 } else { 8 };
     let mut constants = vec![greater];
-    let sides = [rank::run_length(input.format()), rows, window.width, left, top];
+    let sides = [run, rows, window.width, left, top];
     constants.extend(sides.map(|side| side as i32));
     let bits = |length: usize| (1 << length) - 1;
     let first_mask = constants.len();
@@ -53,8 +59,7 @@ fn small(Pass { input, step, .. }: &Pass, greater: i32, code: &mut Code<'_>) -> 
         constants[first_mask + run.y] |= bits(run.length) << run.x;
     }
     code.functor(&SMALL, "ExtremeOfSmall", &constants);
-    let (right, bottom) = (window.width - 1 - left, window.height - 1 - top);
-    rank::word_columns(code, input, Margins { left, right, top, bottom }, rows)
+    rank::word_columns(code, input, margins, rows)
 }
 
 fn column(Pass { input, step, .. }: &Pass, greater: i32, code: &mut Code<'_>) -> Result<Size> {
@@ -75,7 +80,7 @@ fn layers(pass: &Pass) -> usize {
 fn row(pass: &Pass, greater: i32, code: &mut Code<'_>) -> Result<Size> {
     let (format, length) = (pass.input.format(), pass.step.window.width);
     let run = rank::run_length(format);
-    let pieces = (rank::tune("ROWW", 1024) / (WARP * run * format.channels())).max(1);
+    let pieces = (ROW_TILE_SAMPLES / (WARP * run * format.channels())).max(1);
     let width = pieces * WARP * run;
     code.functor(&RUNS, "ExtremeOfRow", &[greater, run as i32]);
     pass.input.field(code);

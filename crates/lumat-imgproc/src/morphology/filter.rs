@@ -137,7 +137,7 @@ fn split(whole: &Step) -> Vec<Step> {
     }
     let column = |length| Step { window: Size::new(1, length), left: 0, ..whole.clone() };
     let (length, stride) = (whole.window.height, cuda::COLUMN_ROWS);
-    if length > crate::rank::tune("COLUMN", cuda::MAX_COLUMN_LENGTH) {
+    if length > cuda::MAX_COLUMN_LENGTH {
         steps.push(Step { output: Size::new(width, height + length - stride), ..column(stride) });
         steps.push(Step { top: 0, stride, ..column(length - stride + 1) });
     } else if length > 1 {

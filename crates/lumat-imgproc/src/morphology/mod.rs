@@ -14,7 +14,7 @@ use filter::Filter;
 use lumat_core::engine::Chain;
 use lumat_core::operation::{ChainOperation, Declaration};
 use lumat_core::{
-    Border, Image, ImageView, Matrix, Operand, PerChannel, Result, SampleType, WindowSize,
+    Border, Image, ImageView, Matrix, Operand, PerChannel, Result, SampleType, Size, WindowSize,
     chain_operation, choices, ensure, invalid,
 };
 
@@ -66,8 +66,8 @@ macro_rules! element_operation {
                 shape: ElementShape = ElementShape::Rect,
                 /// The element itself, in place of `size` and `shape`: its pixels are those not 0.
                 element: Option<Matrix> = None,
-                /// The pixel of the element that lies on the result, as `X,Y`. Unset, the middle.
-                anchor: Option<Matrix> = None,
+                /// The pixel of the element that lies on the result, as `x,y`. Unset, the middle.
+                anchor: Option<Size> = None,
                 /// How often each erosion or dilation is done. A rectangle grows instead, at no
                 /// further cost; other elements take at most 4096.
                 iterations: u32 = 1,
@@ -81,7 +81,7 @@ macro_rules! element_operation {
         impl $options {
             /// The filter whose element has the `wanted` numbers, if any is.
             fn filter(&self, chain: &Chain<'_>, wanted: fn(f64) -> bool) -> Result<Option<Filter>> {
-                let anchor = self.anchor.as_ref();
+                let anchor = self.anchor;
                 let element = match &self.element {
                     Some(matrix) => Element::of_matrix(matrix, anchor, wanted)?,
                     None if wanted(1.0) => Some(Element::of_shape(self.shape, self.size.0, anchor)?),
@@ -106,8 +106,8 @@ element_operation! {
     /// elements cost about one step for each run of pixels in their rows.
     ///
     /// The result is exact: equal on every device, and to OpenCV's `dilate`, so the element is not
-    /// mirrored. NaN does not count, and is the result where nothing does. Every type but f64 is
-    /// taken.
+    /// mirrored. Unlike there, NaN does not count, and is the result of floats where nothing does.
+    /// Every type but f64 is taken.
     pub fn dilate(image), dilate_into;
     samples [
         "gray u8: size=5",
@@ -135,6 +135,7 @@ element_operation! {
     samples [
         "2 i16: element=0,0,0,0;1,0,1,1;0,0,0,0;0,1,0,0 anchor=0,2",
         "rgb f32: size=1x20 border_value=0.3",
+        "rgba f32: size=15 anchor=1,0",
         "rgb f32: size=17x5 shape=cross border=replicate",
     ];
     pub struct Erode {}

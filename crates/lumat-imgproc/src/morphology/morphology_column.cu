@@ -41,17 +41,17 @@ template <class In, class Out, int GREATER, int N, int ROWS> struct ExtremeOfCol
 #pragma unroll 1
         for (int first = 0; first < count; first += BATCH) {
             const int own_row = fold(y_of(first + lane() % BATCH), input.height, input.mode);
-            Words<BYTES> loaded[BATCH];
+            ArrivingRun<Source, N> runs[BATCH];
             int rows[BATCH];
 #pragma unroll
             for (int step = 0; step < BATCH; ++step) {
                 rows[step] = __shfl_sync(ALL_LANES, own_row, step);
-                const Place at{x, ::max(rows[step], 0), 0, input.width, input.height};
-                loaded[step] = words_of(taps.template run<N>(at));
+                runs[step].request(taps, {x, ::max(rows[step], 0), 0, input.width, input.height});
             }
 #pragma unroll
             for (int step = 0; step < BATCH; ++step) {
-                const auto row = rows[step] < 0 ? Words<BYTES>(filled) : Words<BYTES>(loaded[step]);
+                const Words<BYTES> loaded = words_of(runs[step].arrived(taps));
+                const auto row = rows[step] < 0 ? Words<BYTES>(filled) : Words<BYTES>(loaded);
                 visit(first + step, Extremes::of(row.words));
             }
         }

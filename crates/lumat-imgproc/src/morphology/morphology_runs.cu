@@ -17,6 +17,7 @@ template <class P, bool GREATER> struct DoubledRows : Schedule {
     using Word = RankWord<decltype(widened(T()))>;
     Bordered<P> input;
 
+    // This shuffles, so all lanes call it together.
     static LUMAT_INLINE Word* words() { return reinterpret_cast<Word*>(warp_memory()); }
 
     static LUMAT_INLINE u32 joined(T first, T second) {
@@ -27,6 +28,7 @@ template <class P, bool GREATER> struct DoubledRows : Schedule {
     template <class Source>
     LUMAT_INLINE void stage(const Source& taps, int x, int y, int apart, int count) const {
         constexpr int CHUNK = 4;
+        Word* const staged = words();
         const int rows[2] = {fold(y, input.height, input.mode),
                              fold(y + (LAYERS - 1) * apart, input.height, input.mode)};
         const int begin = ::min((::max(-x, 0) + CHUNK - 1) / CHUNK * CHUNK, count);
@@ -45,7 +47,7 @@ template <class P, bool GREATER> struct DoubledRows : Schedule {
                     four.words[word] = joined(rows[0] < 0 ? input.value[c] : upper[index][c],
                                               rows[1] < 0 ? input.value[c] : lower[index][c]);
                 }
-                reinterpret_cast<Vector<16>*>(words() + first * C)[vector] = four;
+                reinterpret_cast<Vector<16>*>(staged + first * C)[vector] = four;
             }
         }
 #pragma unroll 1
@@ -57,7 +59,7 @@ template <class P, bool GREATER> struct DoubledRows : Schedule {
             };
             const P upper = pixel(rows[0]), lower = pixel(rows[1]);
 #pragma unroll
-            for (int c = 0; c < C; ++c) words()[place * C + c] = {{joined(upper[c], lower[c])}};
+            for (int c = 0; c < C; ++c) staged[place * C + c] = {{joined(upper[c], lower[c])}};
         }
         __syncwarp();
     }

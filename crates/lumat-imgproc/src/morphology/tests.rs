@@ -1,9 +1,9 @@
 use lumat_core::operation::parse_options;
 use lumat_core::testing::{
     Random, assert_same, check_samples, compile_samples, count_passes, devices, image_of, noise,
-    values,
+    rehearsing, values,
 };
-use lumat_core::{Color, PixelFormat, SampleType::*, Size};
+use lumat_core::{Color, Device, PixelFormat, SampleType::*, Size};
 
 use super::filter::Extreme;
 use super::*;
@@ -23,8 +23,7 @@ fn options(text: &str) -> Morphology {
 
 /// Where the element's pixels lie from its anchor.
 fn offsets(options: &Morphology) -> Vec<(isize, isize)> {
-    let anchor = options.anchor.as_ref();
-    let shaped = Element::of_shape(options.shape, options.size.0, anchor);
+    let shaped = Element::of_shape(options.shape, options.size.0, options.anchor);
     let (size, pixels): (Size, Vec<_>) = match (&options.element, shaped) {
         (Some(matrix), _) => (
             Size::new(matrix.columns(), matrix.rows()),
@@ -36,8 +35,8 @@ fn offsets(options: &Morphology) -> Vec<(isize, isize)> {
         }
         _ => (options.size.0, (0..options.size.0.area()).collect()),
     };
-    let middle = [size.width / 2, size.height / 2].map(|side| side as f64);
-    let anchor = anchor.map_or(&middle[..], Matrix::as_slice);
+    let anchor = options.anchor.unwrap_or(Size::new(size.width / 2, size.height / 2));
+    let anchor = [anchor.width, anchor.height];
     let offset = |place: usize, axis: usize| place as isize - anchor[axis] as isize;
     pixels.into_iter().map(|at| (offset(at % size.width, 0), offset(at / size.width, 1))).collect()
 }
@@ -76,6 +75,7 @@ fn every_type_element_and_border_gives_the_extreme() {
         (2, I8, Least, "size=1"),
         (1, F16, Greatest, "size=3 shape=cross"),
         (4, F32, Least, "size=15 shape=diamond"),
+        (4, F32, Least, "size=15 anchor=1,0"),
         (3, U16, Greatest, "size=6x5 shape=ellipse"),
         (1, F32, Greatest, "element=0,0,1;0,0,0 anchor=0,1"),
         (1, U8, Greatest, "size=16x17"),
@@ -211,6 +211,26 @@ fn iterations_of_a_small_rectangle_are_one_pass() {
 }
 
 #[test]
+fn a_column_fuses_with_the_unpacking_of_video() {
+    let image = noise((70, 40), PixelFormat::new(Color::Nv12, U8), 6);
+    let eroded = |device: Device, is_fused: bool| {
+        let image = image.to(device).unwrap();
+        let mut chain = Chain::new(image.view());
+        chain.unpack().and_then(|()| chain.convert(F32)).unwrap();
+        if !is_fused {
+            chain.flush().unwrap();
+        }
+        Erode::default().size((1, 20)).extend(&mut chain, &[]).unwrap();
+        chain.finish().unwrap()
+    };
+    let expected = eroded(Device::Cpu, false);
+    rehearsing(|| assert_same(&eroded(Device::Cpu, true), &expected, "rehearsed"));
+    for device in devices() {
+        assert_same(&eroded(device, true), &expected, "fused");
+    }
+}
+
+#[test]
 fn bad_input_is_refused() {
     let image = noise((5000, 1), PixelFormat::GRAY8, 5);
     for (text, words) in [
@@ -219,10 +239,8 @@ fn bad_input_is_refused() {
         ("size=8192x1", "8191 for a rectangle"),
         ("iterations=4096", "use fewer"),
         ("shape=cross iterations=4097", "at most 4096"),
-        ("anchor=3,0", "no pixel of an element of 3x3"),
-        ("anchor=0.5,0", "no pixel"),
-        ("anchor=nan,-2", "no pixel"),
-        ("anchor=1", "write X,Y"),
+        ("anchor=3,0", "outside the element of 3x3"),
+        ("element=1,1 anchor=0,1", "outside the element of 2x1"),
         ("element=0,0", "all 0"),
         ("element=1,nan", "NaN"),
         ("operation=tophat border_value=1,2", "border_value"),

@@ -15,20 +15,11 @@ pub(crate) use rows::{InputRows, fill_margins};
 pub(crate) static SOURCE: Source = cuda_source!("rank.cuh");
 pub(crate) const WARP: usize = 32;
 
-pub(crate) fn tune(name: &str, default: usize) -> usize {
-    static ALL: std::sync::LazyLock<Vec<(String, usize)>> = std::sync::LazyLock::new(|| {
-        std::env::vars()
-            .filter_map(|(k, v)| Some((k.strip_prefix("T_")?.to_owned(), v.parse().ok()?)))
-            .collect()
-    });
-    ALL.iter().find(|it| it.0 == name).map_or(default, |it| it.1)
-}
-
 /// The pixels of a row that a lane stores at once. They fill whole words.
 pub(crate) fn run_length(format: PixelFormat) -> usize {
     match format.pixel_bytes() {
-        1 => tune("N", 8),
-        3 => tune("N3", 4),
+        1 => 8,
+        3 => 4,
         bytes => 1 << (16 / bytes).ilog2(),
     }
 }
