@@ -130,8 +130,17 @@ impl Sampler for LinearFloats {
         let padded = (margins.left + input.size().width + margins.right) * channels;
         let samples = input.size().width.next_multiple_of(step) * channels;
         let blocks = samples.next_multiple_of(BLOCK);
+        // A window that is taller than the image repeats its rows. Each is then kept once, and a
+        // constant border's after them.
+        let height = input.size().height;
+        let repeats = tall > height;
+        let place = |row: isize| match repeats {
+            true => input.border().fold(row, height).unwrap_or(height) as isize,
+            false => row,
+        };
         // The ring holds rows that are filtered across already, where that can be done.
-        let mut ring = rows::ring::<f32>(tall, padded + channels);
+        let length = if self.is_separable { samples } else { padded + channels };
+        let mut ring = rows::ring::<f32>(tall.min(height + 1), length);
         let [mut line, mut sums, mut full] = <[Scratch; 3]>::default();
         let (line, sums) =
             (line.values::<f32>(padded + channels + BLOCK), sums.values::<f32>(blocks));
@@ -143,7 +152,12 @@ impl Sampler for LinearFloats {
 
         for y in strip.clone() {
             let entering = entering(&strip, y, step, margins.top, tall);
-            for row in entering.clone() {
+            let missing = match repeats {
+                true if y == strip.start => 0..height as isize + 1,
+                true => 0..0,
+                false => entering.clone(),
+            };
+            for row in missing {
                 let target = if self.is_separable { &mut *line } else { ring.row_mut(row) };
                 input.read_row(source, row, margins.left, cast_slice_mut(&mut target[..padded]));
                 if self.is_separable {
@@ -151,7 +165,7 @@ impl Sampler for LinearFloats {
                     weigh(across, taps, &mut ring.row_mut(row)[..blocks]);
                 }
             }
-            let window = (entering.end - tall as isize..).map(|row| ring.row::<f32>(row));
+            let window = (entering.end - tall as isize..).map(|row| ring.row::<f32>(place(row)));
             let taps_in_row = down.len() / tall;
             let taps =
                 window.flat_map(|row| (0..taps_in_row).map(move |tap| &row[tap * channels..]));

@@ -121,6 +121,14 @@ fn white_stays_white_under_the_largest_windows() {
     }
 }
 
+/// A row in memory for each tap would take 10 GB.
+#[test]
+fn a_window_far_taller_than_a_long_image_keeps_its_row_once() {
+    let line = noise((600_000, 1), GRAY, 2);
+    let blurred = gaussian(&line, &Gaussian::default().size((1, 4095))).unwrap();
+    assert_same(&blurred, &line, "a row");
+}
+
 #[test]
 fn a_long_column_gives_what_a_long_row_does() {
     const LENGTH: usize = 600_000;
