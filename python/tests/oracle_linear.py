@@ -35,13 +35,18 @@ def level_or(share: float) -> Tolerance:
 @check("gaussian", PAIRS, size=(7, 3), border="constant", gpu=False)
 @check("gaussian", GRAY, sigma=0.4, border="replicate", gpu=False)
 @check("gaussian", GRAY, sigma=2.2, gpu=False)
-@check("gaussian", GRAY, sigma=12, within=2)
 @check("gaussian", GRAY, sigma=1.5, types=WIDE, within=level_or(1e-6))
 def gaussian(
     image: Array, size: Any = 0, sigma: float = 0, sigma_y: float = 0, border: str = "reflect101"
 ) -> Array:
     window = np.broadcast_to(size, 2).tolist()
     return cv2.GaussianBlur(image, window, sigma, sigmaY=sigma_y, borderType=BORDERS[border])
+
+
+@check("gaussian", GRAY, size=73, sigma=12, types="u8 u16", within=1)
+def gaussian_of_floats(image: Array, size: int, sigma: float) -> Array:
+    """OpenCV's weights for u8 and u16 are too coarse for a wide bell."""
+    return np.asarray(np.rint(gaussian(image.astype(float), size, sigma)), image.dtype)
 
 
 @check("box_filter", RGB, size=(5, 5))

@@ -13,9 +13,13 @@ const MAX_FIXED_SIDE: usize = 31;
 chain_operation! {
     /// Blurs an image with a Gaussian window, keeping its format. Give a size, a sigma or both.
     ///
-    /// As OpenCV's `GaussianBlur`: u8 equals it up to size 31 and is within 2 levels beyond; 16 bits
-    /// are within 1 level, and f32 within 1e-6 of the largest sample. Both devices give the same
-    /// bits. A side is at most 4095. Like all linear filters, this refuses i32 and f64.
+    /// Equal to OpenCV's `GaussianBlur` for u8 up to size 31. Other integer results are within 1
+    /// level of what that gives for floats; its own weights for u8 and u16 are rounded, which with a
+    /// large sigma can cost it over 10 levels. f32 is within 1e-6 of the largest sample up to size
+    /// 127, and 1e-5 beyond.
+    ///
+    /// Both devices give the same bits. A side is at most 4095. Like all linear filters, this
+    /// refuses i32 and f64.
     pub fn gaussian(image), gaussian_into;
     samples [
         "gray u8: size=5",
