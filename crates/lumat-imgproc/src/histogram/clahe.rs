@@ -34,9 +34,9 @@ const MAX_ENTRIES: usize = 1 << 25;
 chain_operation! {
     /// Equalises the histogram around each pixel, with a limit on the contrast. The format stays.
     ///
-    /// Each channel goes by itself, and alpha is left as it is. Floats are first rounded to 65536
-    /// levels from 0 to 1; i32 is refused. Tiles times channels is at most 131072 for 8 bits, and
-    /// 512 for more. Equal to OpenCV's `CLAHE`.
+    /// Each channel goes by itself, and alpha is left as it is. Floats are first clamped to 0 to 1,
+    /// NaN to 0, and rounded to 65536 levels; i32 is refused. Tiles times channels is at most 131072
+    /// for 8 bits, and 512 for more. Equal to OpenCV's `CLAHE`.
     pub fn clahe(image), clahe_into;
     samples ["gray u8: clip=2", "rgba i8: tiles=3x2 clip=0", "gray i16: tiles=2", "2 f32: tiles=1x2"];
     pub struct Clahe {
@@ -61,6 +61,11 @@ impl ChainOperation for Clahe {
         let spare = usize::from(size.width % tiles.width + size.height % tiles.height > 0);
         let tile = Size::new(size.width / tiles.width + spare, size.height / tiles.height + spare);
         check_countable(tile, format)?;
+        // Tiles further outside the image reach no pixel, and may be far more than those in it.
+        let tiles = Size::new(
+            tiles.width.min((size.width - 1) / tile.width + 2),
+            tiles.height.min((size.height - 1) / tile.height + 2),
+        );
         let share = self.clip * tile.area() as f64 / levels.count() as f64;
         let clip = if self.clip > 0.0 { (share as u32).max(1) } else { u32::MAX };
         let blend =

@@ -16,8 +16,8 @@ static KERNEL: BuiltIn = unsafe { BuiltIn::starting_early(&SOURCE, "lumat::equal
 chain_operation! {
     /// Spreads the levels so that each is about as common as the others. The format stays.
     ///
-    /// Each channel goes by itself, and alpha is left as it is. Floats are first rounded to 65536
-    /// levels from 0 to 1; i32 is refused. Equal to OpenCV's `equalizeHist`.
+    /// Each channel goes by itself, and alpha is left as it is. Floats are first clamped to 0 to 1,
+    /// NaN to 0, and rounded to 65536 levels; i32 is refused. Equal to OpenCV's `equalizeHist`.
     pub fn equalize(image), equalize_into, equalize_in_place;
     samples ["gray u8", "rgba i16", "gray f32"];
     pub struct Equalize {}

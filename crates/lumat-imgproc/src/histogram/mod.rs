@@ -71,7 +71,12 @@ plain_operation! {
     ///
     /// They are those of the first channel, then those of the next. A bin holds its start but not
     /// its end. Samples in no bin, NaN among them, and pixels where the mask is 0 are not counted.
-    /// The image has fewer than 2³² pixels. Equal to OpenCV's `calcHist` of each channel.
+    /// The image has fewer than 2³² pixels.
+    ///
+    /// Equal to OpenCV's `calcHist` of each channel, if `low` and `high` are exact as f32. In both,
+    /// rounding may put a sample that lies just on the start of a bin into the one before, and for
+    /// u16 they may differ in which. `edges` are compared exactly, and so are integers in bins whose
+    /// width is a power of two.
     pub fn histogram<'a>(image: impl Into<ImageView<'a>>, options: &Histogram) -> Result<Scalars> {
         options.measure(image.into(), None).map_err(|error| error.context("histogram"))
     }

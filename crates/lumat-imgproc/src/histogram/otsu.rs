@@ -21,8 +21,9 @@ static KERNEL: BuiltIn = unsafe { BuiltIn::starting_early(&SOURCE, "lumat::otsu_
 chain_operation! {
     /// Thresholds each channel at the level that Otsu's method finds for it. The format stays.
     ///
-    /// Floats are first rounded to 65536 levels from 0 to 1; i32 is refused. Equal to OpenCV's
-    /// `threshold` with `THRESH_OTSU`, unless two levels part the image equally well.
+    /// Floats are first clamped to 0 to 1, NaN to 0, and rounded to 65536 levels; i32 is refused.
+    /// Equal to OpenCV's `threshold` with `THRESH_OTSU`, unless two levels part the image equally
+    /// well.
     pub fn otsu(image), otsu_into, otsu_in_place;
     samples ["gray u8", "2 i16: mode=truncate", "gray f32: mode=binary_inverse max=255"];
     pub struct Otsu {
@@ -46,6 +47,7 @@ plain_operation! {
     /// Gives the level at which [`otsu()`] thresholds each channel.
     ///
     /// It is the highest sample of the darker class, or the type's lowest value for a flat image.
+    /// Otherwise it is what OpenCV's `threshold` returns, unless two levels are equally good.
     pub fn otsu_level<'a>(image: impl Into<ImageView<'a>>, _options: &OtsuLevel) -> Result<Scalars> {
         measure(image.into()).map_err(|error| error.context("otsu_level"))
     }

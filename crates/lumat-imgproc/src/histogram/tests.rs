@@ -108,6 +108,22 @@ fn clahe_agrees_across_devices_where_tiles_take_several_blocks() {
 }
 
 #[test]
+fn tiles_far_outside_the_image_are_not_counted() {
+    // Counting them all would take 8 x 10^10 steps.
+    for (size, many, few) in
+        [((1, 600_000), (131_072, 1), (2, 1)), ((600_000, 1), (1, 131_072), (1, 2))]
+    {
+        for device in devices() {
+            let image = noise(size, GRAY8, 4).to(device).unwrap();
+            let [many, few] = [many, few].map(|tiles: (usize, usize)| {
+                clahe(&image, &Clahe::default().tiles(tiles)).unwrap()
+            });
+            assert_same(&many, &few, "clahe");
+        }
+    }
+}
+
+#[test]
 fn bad_options_are_named() {
     let image = noise((9, 9), GRAY8, 3);
     let counted = |options: Histogram| histogram(&image, &options).unwrap_err().to_string();
