@@ -42,7 +42,8 @@ statistic! {
     /// Binary images and integers of up to 16 bits are summed exactly, and give the same bits on
     /// every device; the longer side cubed, times the area, is below 2¹⁰⁶. Other types are summed
     /// in f64 in a fixed order, and a sample that is not finite makes its channel's figures NaN.
-    /// Devices and OpenCV agree within 10⁻¹⁰ of the spatial moment of the same order.
+    /// Devices and OpenCV agree within 10⁻¹⁰ of the spatial moment of the same order, taken of the
+    /// absolute values; for `normalized` that bound is scaled as the moment is.
     "moments": pub fn moments(image), moments_masked -> ImageMoments;
     outputs ImageMoments { spatial, central, normalized } => [spatial, central, normalized];
     samples [

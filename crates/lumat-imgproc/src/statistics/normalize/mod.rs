@@ -19,6 +19,9 @@ use super::sums::{Ending, NormKind};
 
 static SOURCE: Source = cuda_source!("stretch.cu");
 
+/// Up to this span, twice the factor for the shortest range, 2⁻⁵², fits an f32.
+const MAX_F32_SPAN: f64 = (1u128 << 74) as f64;
+
 choices! {
     /// What [`normalize()`] measures.
     pub enum NormalizeKind {
@@ -38,9 +41,13 @@ chain_operation! {
     ///
     /// All channels are measured together, as by `min_max` or `norm`, and nothing is read back from
     /// the GPU. With a mask only the pixels under it are measured, and the others become 0. If the
-    /// range or the norm is at most 2⁻⁵², every sample becomes `low`. The result has the image's
-    /// channels and colour. Within 1 level of OpenCV's `normalize`, or for floats 10⁻⁶ of the
-    /// largest result. Devices are equal, except after summing floats, where those bounds hold.
+    /// range or the norm is at most 2⁻⁵², every sample becomes `low`; if it is not finite, `low` or
+    /// NaN. The result has the image's channels and colour, and unless `type` is set its sample
+    /// type, so a norm of integers needs `type=f32` or a large `high`.
+    ///
+    /// Within 1 level of OpenCV's `normalize`, or for floats 10⁻⁶ of the largest result; but a `low`
+    /// above `high` inverts the image, where OpenCV exchanges them. Devices are equal, except after
+    /// summing floats, where those bounds hold.
     pub fn normalize(image, mask: OptionalImage), normalize_into;
     samples [
         "rgb u8: kind=min_max",
@@ -78,7 +85,9 @@ impl ChainOperation for Normalize {
             None => min_max::figures(input, Some(high - low))?,
             Some(norm) => norm.figures(input, Ending::Stretch(high))?,
         };
-        let is_wide = sample.exact_float() == F64 || result.exact_float() == F64;
+        let is_wide = sample.exact_float() == F64
+            || result.exact_float() == F64
+            || (high - low).abs() > MAX_F32_SPAN;
         let native = |sample| match sample {
             _ if is_wide => F64,
             U8 => U8,
@@ -114,17 +123,19 @@ impl Stage for Stretch {
         fn row<From: Sample, To: Sample>(input: &[u8], figures: [f64; 3], output: &mut [u8]) {
             let [origin, scale, low] = figures.map(|figure| figure as f32);
             cpu::map(input, output, move |it: From| {
-                To::from_f32((it.to_f32() - origin) * scale + low)
+                To::from_f32((it.to_f32() * 0.5 - origin) * scale + low)
             });
         }
         let ([origin, scale], low) = (pod_read_unaligned::<[f64; 2]>(operands[0]), self.low);
+        // The difference of two halves cannot overflow.
+        let (origin, scale) = (origin * 0.5, scale * 2.0);
         let figures = [origin, scale, low];
         match (self.from, self.to) {
             (U8, U8) => row::<u8, u8>(input, figures, output),
             (U8, _) => row::<u8, f32>(input, figures, output),
             (F32, U8) => row::<f32, u8>(input, figures, output),
             (F32, _) => row::<f32, f32>(input, figures, output),
-            _ => cpu::map(input, output, move |it: f64| (it - origin) * scale + low),
+            _ => cpu::map(input, output, move |it: f64| (it * 0.5 - origin) * scale + low),
         }
     }
 }

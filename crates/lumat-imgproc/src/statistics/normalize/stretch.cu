@@ -10,10 +10,11 @@ template <class In, class Out> struct StretchByFigures {
     Float low;
 
     LUMAT_INLINE Out operator()(In pixel) const {
-        const Float origin = __ldg(figures), scale = __ldg(figures + 1);
+        // The difference of two halves cannot overflow.
+        const Float origin = __ldg(figures) * 0.5, scale = __ldg(figures + 1) * 2;
         return each_channel<Out>([&](int c) {
-            return saturate<typename Out::Sample>((saturate<Float>(pixel[c]) - origin) * scale +
-                                                  low);
+            const Float halved = saturate<Float>(pixel[c]) * 0.5f;
+            return saturate<typename Out::Sample>((halved - origin) * scale + low);
         });
     }
 };

@@ -48,6 +48,20 @@ fn special_ranges_have_defined_results() {
 }
 
 #[test]
+fn neither_the_range_nor_the_factor_overflows() {
+    let (largest, tiny) = (f64::from(f32::MAX), 2f64.powi(-40));
+    for device in devices() {
+        for (row, high) in [([-largest, 0.0, largest], 1.0), ([0.0, tiny, 2.0 * tiny], 1e30)] {
+            let options = Normalize::default().kind(NormalizeKind::MinMax).high(high);
+            let found = values(&normalize(&gray(F32, 3, &row, device), None, &options).unwrap());
+            for (found, share) in found.into_iter().zip([0.0, 0.5, 1.0]) {
+                assert_within(found, share * high, 1e-6 * high, &format!("{row:?} on {device}"));
+            }
+        }
+    }
+}
+
+#[test]
 fn it_fuses_with_the_stages_that_follow() {
     for device in devices() {
         let image = gray(U8, 2, &[3.0, 4.0], device);

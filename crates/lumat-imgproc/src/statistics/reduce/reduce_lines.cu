@@ -7,7 +7,7 @@
 
 namespace lumat {
 
-// In the order of the host's `Reduction`.
+// In the order of the host's `ReduceMethod`.
 enum LineMethod : int { LINE_SUM, LINE_MEAN, LINE_MIN, LINE_MAX };
 
 // What is kept of a line's pixels. One that IS_BRIEF holds few, and so may add in a narrower type.

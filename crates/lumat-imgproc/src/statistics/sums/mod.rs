@@ -79,7 +79,7 @@ statistic! {
     ///
     /// With a mask only the pixels under it count. A NaN among them makes every norm NaN. Limits
     /// and rounding are those of `sum`. Within 10⁻¹² of the result of OpenCV's `norm` for 8-bit
-    /// samples, and 10⁻⁶ for others.
+    /// samples, and 10⁻⁶ for others, except where its squares of i16 overflow, at -32768.
     "norm": pub fn norm(image), norm_masked -> Scalars;
     outputs norm => [norm];
     samples ["rgb u8", "gray u8: kind=inf", "gray f64 ~1e-12: kind=l1"];
