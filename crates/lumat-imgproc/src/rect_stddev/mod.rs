@@ -14,6 +14,8 @@ use lumat_core::{
     Operand, PerChannel, Result, Size, WindowSize, chain_operation, cuda_source, ensure,
 };
 
+use crate::elementwise::stored;
+
 pub(crate) const DECLARATIONS: &[Declaration] = &[RectStddev::DECLARATION];
 static SOURCE: Source = cuda_source!("rect_stddev.cu");
 
@@ -28,8 +30,8 @@ chain_operation! {
     /// It does the job of OpenCV's `cuda::rectStdDev` straight from the image, with no integrals.
     /// The variance divides by the window's area. Integers of up to 16 bits are summed exactly, so
     /// devices are equal and a flat area gives 0. Other types are summed in f64, at a cost that
-    /// grows with the window's sides; a NaN or an infinity makes NaN of its own windows alone.
-    /// Results are within 10⁻⁶ of the window's largest sample.
+    /// grows with the window's sides; a NaN, an infinity or an f64 whose square overflows makes NaN
+    /// of its own windows alone. Results are within 10⁻⁶ of the window's largest sample.
     pub fn rect_stddev(image), rect_stddev_into;
     samples [
         "gray u8",
@@ -54,12 +56,16 @@ impl ChainOperation for RectStddev {
             [window.width, window.height].iter().all(|side| (1..=MAX_SIDE).contains(side)),
             "size={window} must have sides from 1 to {MAX_SIDE}; for larger windows use `integral`"
         );
-        match chain.format().sample() {
+        // The border is a pixel of the image's own type, whatever that is widened to.
+        let sample = chain.format().sample();
+        let border: Vec<_> =
+            self.border_value.as_slice().iter().map(|&it| stored(it, sample)).collect();
+        match sample {
             I8 => chain.convert(I16)?,
-            sample @ (I32 | F16) => chain.convert(sample.exact_float())?,
+            I32 | F16 => chain.convert(sample.exact_float())?,
             _ => {}
         }
-        let input = Bordered::new(chain, self.border, self.border_value)?;
+        let input = Bordered::new(chain, self.border, border[..].try_into()?)?;
         let output = chain.format().with_sample(F32);
         chain.sample(Box::new(Deviation { input, window }), chain.size(), output)
     }

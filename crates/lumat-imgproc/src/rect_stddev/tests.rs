@@ -80,6 +80,20 @@ fn the_brightest_flat_image_gives_zero_in_the_largest_window() {
 }
 
 #[test]
+fn a_constant_border_is_stored_as_the_images_type() {
+    for device in devices() {
+        for (sample, given, held) in
+            [(U8, 1e3, 255.0), (I8, 1e3, 127.0), (I32, 7.25, 7.0), (F16, 2048.5, 2048.0)]
+        {
+            let format = PixelFormat::GRAY8.with_sample(sample);
+            let image = Image::full((1, 1), format, device, held).unwrap();
+            let options = RectStddev::default().border(Border::Constant).border_value(given);
+            assert_eq!(values(&rect_stddev(&image, &options).unwrap()), [0.0], "{sample}");
+        }
+    }
+}
+
+#[test]
 fn a_wild_sample_spoils_only_its_own_windows() {
     let format = PixelFormat::GRAY8.with_sample(F32);
     for device in devices() {
