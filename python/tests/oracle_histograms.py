@@ -11,7 +11,9 @@ check = Checks()
 MODES = {
     "binary": cv2.THRESH_BINARY,
     "binary_inverse": cv2.THRESH_BINARY_INV,
+    "truncate": cv2.THRESH_TRUNC,
     "to_zero": cv2.THRESH_TOZERO,
+    "to_zero_inverse": cv2.THRESH_TOZERO_INV,
 }
 
 
@@ -21,7 +23,8 @@ def by_channel(function, image):
 
 @check("histogram", GRAY, types="u8 u16")
 @check("histogram", RGB, MASK, bins=7, low=10, high=250)
-@check("histogram", GRAY, types="f32", bins=100, low=0.1, high=0.9)
+# OpenCV rounds the range to f32.
+@check("histogram", GRAY, types="f32", bins=100, low=0.125, high=0.9375)
 def histogram(image, mask=None, bins=256, low=0, high=None):
     high = high or np.iinfo(image.dtype).max + 1
     counts = [cv2.calcHist([plane], [0], mask, [bins], [low, high]) for plane in cv2.split(image)]
@@ -41,6 +44,7 @@ def equalize(image):
 
 @check("clahe", GRAY, types="u8 u16", clip=2)
 @check("clahe", RGB, clip=0, tiles=(3, 5))
+@check("clahe", GRAY, clip=3, tiles=(50, 30), gpu=False)
 def clahe(image, clip, tiles=(8, 8)):
     return by_channel(cv2.createCLAHE(clip, tiles).apply, image)
 
@@ -48,13 +52,13 @@ def clahe(image, clip, tiles=(8, 8)):
 @check("otsu", GRAY, types="u8 u16")
 @check("otsu", RGB, mode="to_zero")
 @check("otsu", GRAY, mode="binary_inverse", gpu=False)
+@check("otsu", GRAY, mode="truncate", gpu=False)
+@check("otsu", GRAY, mode="to_zero_inverse", gpu=False)
 def otsu(image, mode="binary"):
     flags, full = MODES[mode] | cv2.THRESH_OTSU, np.iinfo(image.dtype).max
     return by_channel(lambda plane: cv2.threshold(plane, 0, full, flags)[1], image)
 
 
-@check("otsu_level", GRAY)
+@check("otsu_level", GRAY, types="u8 u16")
 def otsu_level(image):
-    level = cv2.threshold(image, 0, 255, cv2.THRESH_OTSU)[0]
-    # OpenCV may give any level of the gap between the two classes.
-    return np.array([image[image <= level].max(initial=0)], float)
+    return np.array([cv2.threshold(image, 0, 255, cv2.THRESH_OTSU)[0]])
