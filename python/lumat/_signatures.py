@@ -17,6 +17,7 @@ _ANNOTATIONS = {
     "WindowSize": "int | Size",
     "Matrix": "Rows",
     "Records": "Rows",
+    "Point": "Numbers",
     "Rect": "Box",
     "Text": "Text",
     "Path": "Path",

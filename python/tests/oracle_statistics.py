@@ -152,10 +152,10 @@ def of_largest_result(expected, *_):
 @check(
     "normalize", GRAY, MASK, types=USUAL, within=1, kind="min_max", high=255, type="u8", gpu=False
 )
-@check("normalize", RGB, types=USUAL, within=of_largest_result, type="f32", gpu=False)
+@check("normalize", RGB, types=USUAL, within=of_largest_result, kind="l2", type="f32", gpu=False)
 @check("normalize", PAIRS, MASK, types="f32 f64", within=of_largest_result, kind="l1", gpu=False)
 @check("normalize", RGBA, types="u8 i16", within=1, kind="inf", high=100, gpu=False)
-def normalize(image, mask=None, kind="l2", low=0, high=1, type=None):
+def normalize(image, mask=None, kind="min_max", low=0, high=1, type=None):
     bounds = (low, high) if kind == "min_max" else (high, 0)
     result = np.zeros(image.shape, SAMPLE_TYPES.get(type, image.dtype))
     if image.dtype == np.int16 and kind == "l2":

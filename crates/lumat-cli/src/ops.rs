@@ -85,6 +85,7 @@ fn option_kind(kind: OptionKind) -> (&'static str, &'static str) {
         OptionKind::Size => ("size", "WxH"),
         OptionKind::WindowSize => ("window_size", "N or WxH"),
         OptionKind::Matrix => ("matrix", "N,N...[;N,N...]"),
+        OptionKind::Point => ("point", "X,Y"),
         OptionKind::Rect => ("rect", "X,Y,W,H"),
         OptionKind::Path => ("path", "FILE"),
         OptionKind::Choice(_) => ("choice", "WORD"),

@@ -25,9 +25,9 @@ pub use lumat_core::operation::Value;
 pub use lumat_core::{
     Argument, Border, Color, Device, DeviceInfo, Error, ErrorKind, Event, Image, ImageView,
     ImageViewMut, Kernel, KernelDebug, Launch, Layout, Matrix, Operand, PerChannel, PixelFormat,
-    Pool, PoolStatistics, RawPlane, Records, Rect, Result, Rows, RowsMut, Sample, SampleType,
-    Scalars, Size, Stream, Target, Tensor, TensorShape, WindowSize, YuvMatrix, YuvRange, arguments,
-    copy_into, f16, fill, interop, npp, set_kernel_debug,
+    Point, Pool, PoolStatistics, RawPlane, Records, Rect, Result, Rows, RowsMut, Sample,
+    SampleType, Scalars, Size, Stream, Target, Tensor, TensorShape, WindowSize, YuvMatrix,
+    YuvRange, arguments, copy_into, f16, fill, interop, npp, set_kernel_debug,
 };
 pub use lumat_imgproc::operations::*;
 #[cfg(feature = "io")]

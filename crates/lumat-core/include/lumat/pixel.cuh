@@ -112,6 +112,14 @@ template <class T, class From> LUMAT_INLINE T saturate(From value) {
         return __float2int_rn(to_f32(value));
     } else {
         f32 number = to_f32(value);
+#if __CUDA_ARCH__ >= 900 && !defined(LUMAT_PORTABLE)
+        // One quick instruction here, but a slow one on older GPUs.
+        if constexpr (is_same<T, u8>) {
+            u32 byte;
+            asm("cvt.rni.u8.f32 %0, %1;" : "=r"(byte) : "f"(number));
+            return byte;
+        }
+#endif
         if (!is_unsigned<T> && number != number) number = 0;
         number = fminf(fmaxf(number, LOWEST<T>), HIGHEST<T>);
         return T(__float_as_int(__fadd_rn(number, INTEGER_FLOAT)));

@@ -54,7 +54,8 @@ template <int N> LUMAT_INLINE Run<int, N> fold_run(int first, int length, int mo
     });
 }
 
-// The calling warp's share of the memory that the host asked for with `Code::shared_bytes`.
+// The calling warp's share of the memory that the host asked for with `Code::shared_bytes`. It
+// shuffles, so all lanes call this together.
 LUMAT_INLINE u8* warp_memory() {
     extern __shared__ Vector<16> block_memory[];
     u32 bytes;

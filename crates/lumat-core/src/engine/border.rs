@@ -2,7 +2,7 @@
 
 use super::input::StoredPixel;
 use super::{Chain, Code, RowSource};
-use crate::{PerChannel, PixelFormat, Result, Size, choices, cpu};
+use crate::{PerChannel, PixelFormat, Point, Result, Size, choices, cpu, ensure};
 
 choices! {
     /// What lies beyond the edges of an image, shown for a row `abcd`.
@@ -55,6 +55,20 @@ impl Margins {
     pub fn of(window: Size) -> Self {
         let (left, top) = (window.width / 2, window.height / 2);
         Self { left, right: window.width - 1 - left, top, bottom: window.height - 1 - top }
+    }
+
+    /// Those of a window with its pixel at `anchor`, or without one as [`of`](Self::of) has it.
+    pub fn anchored(window: Size, anchor: Option<Point>) -> Result<Self> {
+        let Some(anchor) = anchor else { return Ok(Self::of(window)) };
+        let (left, top) = (anchor.x as usize, anchor.y as usize);
+        ensure!(
+            Point::new(left as f64, top as f64) == anchor
+                && left < window.width
+                && top < window.height,
+            "the anchor {anchor} is not a pixel of the window of {window}; count from 0,0, or leave it \
+             out for the middle"
+        );
+        Ok(Self { left, right: window.width - 1 - left, top, bottom: window.height - 1 - top })
     }
 
     /// The shared memory that `Bordered::patch` needs for a tile of `format` with these margins.

@@ -1,8 +1,9 @@
-//! Sizes and rectangles, in pixels.
+//! Sizes, points and rectangles, in pixels.
 
 use std::fmt;
 use std::str::FromStr;
 
+use super::parse_number;
 use crate::{Error, Result, invalid};
 
 /// A width and a height. Written `1920x1080`.
@@ -79,6 +80,44 @@ impl FromStr for WindowSize {
     fn from_str(text: &str) -> Result<Self> {
         (text.trim().parse::<usize>().map(Self::from).or_else(|_| text.parse().map(Self)))
             .map_err(|_| invalid!("`{text}` is not a window's size; write it as 5, or as 5x3"))
+    }
+}
+
+/// A place, where the centres of pixels are whole numbers. Written `x,y`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Point {
+    /// To the right.
+    pub x: f64,
+    /// Downwards.
+    pub y: f64,
+}
+
+impl Point {
+    /// The point (`x`, `y`).
+    pub const fn new(x: f64, y: f64) -> Self {
+        Self { x, y }
+    }
+}
+
+impl<T: Into<f64>> From<(T, T)> for Point {
+    fn from((x, y): (T, T)) -> Self {
+        Self::new(x.into(), y.into())
+    }
+}
+
+impl fmt::Display for Point {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{},{}", self.x, self.y)
+    }
+}
+
+impl FromStr for Point {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        (text.split_once(',').and_then(|(x, y)| parse_number(x).zip(parse_number(y))))
+            .map(Self::from)
+            .ok_or_else(|| invalid!("`{text}` is not a point; write X,Y, as 320,240"))
     }
 }
 

@@ -21,7 +21,7 @@ mod view;
 
 pub use copy::{copy_into, fill};
 pub use format::{Color, PixelFormat, YuvMatrix, YuvRange};
-pub use geometry::{Rect, Size, WindowSize};
+pub use geometry::{Point, Rect, Size, WindowSize};
 pub use layout::{Layout, RawPlane};
 pub use matrix::Matrix;
 pub use owned::Image;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::Setting;
 use crate::image::parse_number;
-use crate::{Matrix, PerChannel, Rect, Result, Size, WindowSize, invalid};
+use crate::{Matrix, PerChannel, Point, Rect, Result, Size, WindowSize, invalid};
 
 /// What an option's value is, for front ends to describe and convert.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +24,8 @@ pub enum OptionKind {
     WindowSize,
     /// Rows of numbers: `1,0,5;0,1,0`.
     Matrix,
+    /// `X,Y`.
+    Point,
     /// `X,Y,WIDTH,HEIGHT`.
     Rect,
     /// Any text.
@@ -139,6 +141,7 @@ option_values! {
     Size: Size, |text| text.parse();
     WindowSize: WindowSize, |text| text.parse();
     Matrix: Matrix, |text| text.parse();
+    Point: Point, |text| text.parse();
     Rect: Rect, |text| text.parse();
 }
 

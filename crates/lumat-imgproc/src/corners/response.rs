@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::elementwise::stored_pixel;
 use lumat_core::engine::{Bordered, Chain, Code, RowSink, RowSource, Sampler};
 use lumat_core::gpu::Source;
 use lumat_core::{
@@ -88,7 +89,8 @@ impl Measure {
         if format.sample() != SampleType::U8 {
             chain.convert(SampleType::F32)?;
         }
-        let input = Bordered::new(chain, self.border, self.border_value)?;
+        let input =
+            Bordered::new(chain, self.border, stored_pixel(self.border_value, format.sample())?)?;
         let response = Response { input, gradient, block: block as usize, colors, scale, harris };
         let output = PixelFormat::new(Color::Gray, SampleType::F32);
         chain.sample(Box::new(response), input.size(), output)

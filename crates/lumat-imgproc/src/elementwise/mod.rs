@@ -6,7 +6,9 @@ pub(crate) mod real;
 pub(crate) mod testing;
 
 use lumat_core::SampleType;
-pub(crate) use operand::{check_alike, fits, image, input, map_numbers, same_type, stored};
+pub(crate) use operand::{
+    check_alike, fits, image, input, map_numbers, same_type, stored, stored_pixel,
+};
 
 /// The type that comparisons and saturating sums of `sample` run in: itself, unless it is rare.
 pub(crate) fn native(sample: SampleType) -> SampleType {

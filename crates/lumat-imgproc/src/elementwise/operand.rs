@@ -11,6 +11,13 @@ pub(crate) fn stored(number: f64, sample: SampleType) -> f64 {
     with_sample_type!(sample, T => T::from_f64(number).to_f64())
 }
 
+/// `value` after a pixel of type `sample` has held it. A border is such a pixel, whatever type a
+/// filter widens its input to.
+pub(crate) fn stored_pixel(value: PerChannel, sample: SampleType) -> Result<PerChannel> {
+    let numbers: Vec<_> = value.as_slice().iter().map(|&number| stored(number, sample)).collect();
+    numbers[..].try_into()
+}
+
 /// Whether samples of type `sample` hold every number of `value` exactly.
 pub(crate) fn fits(value: PerChannel, sample: SampleType) -> bool {
     value.as_slice().iter().all(|&number| stored(number, sample) == number)

@@ -30,8 +30,7 @@ pub(super) fn integrate(
     squared: bool,
     target: &mut ImageViewMut<'_>,
 ) -> Result<()> {
-    let count: usize = std::env::var("BANDS").map_or(BAND_COUNT, |it| it.parse().unwrap());
-    let rows = image.height().div_ceil(count).clamp(*BAND_ROWS.start(), *BAND_ROWS.end());
+    let rows = image.height().div_ceil(BAND_COUNT).clamp(*BAND_ROWS.start(), *BAND_ROWS.end());
     let (result, bands) = (target.format(), image.height().div_ceil(rows));
     let constants = |numbers: [usize; 2]| {
         let [threads, last] = numbers.map(|number| (number as i32).into());

@@ -17,8 +17,8 @@ chain_operation! {
     /// Gives at each (x, y) the sum of the pixels above and to the left of it.
     ///
     /// The result is one pixel wider and higher, starts with a row and a column of zeros, and has
-    /// the image's channels and colour. It never wraps: i32 is refused if the brightest image of
-    /// that size would not fit, which for u8 is past 8,421,504 pixels, just above 3840x2160.
+    /// the image's channels and colour. It never wraps: i32 is for sizes at which the brightest
+    /// image fits, which for u8 is up to 8,421,504 pixels, just above 3840x2160.
     ///
     /// Integers are summed exactly, below 2⁶³, and then rounded, so devices are equal; i32 and f64
     /// results below 2⁵³ equal OpenCV's `integral`. Floats are summed in f64 in a fixed order, and
@@ -35,7 +35,7 @@ chain_operation! {
         /// Whether the squares of the samples are summed.
         squared: bool = false,
         /// The result's sample type: i32, f32 or f64. Unset, it is i32 for plain sums of 8-bit
-        /// samples, and otherwise f64.
+        /// samples while they are sure to fit, and otherwise f64.
         r#type: Option<SampleType> = None,
     }
 }
@@ -64,7 +64,11 @@ pub(crate) fn sum_type(
     count: usize,
     squared: bool,
 ) -> Result<SampleType> {
-    let result = asked.unwrap_or(if sample.bytes() == 1 && !squared { I32 } else { F64 });
+    let is_signed = !matches!(sample, SampleType::U8 | SampleType::U16);
+    let largest = sample.full_scale() as u128 + u128::from(is_signed);
+    let worst = largest.pow(1 + u32::from(squared)) * count as u128;
+    let suits_i32 = sample.bytes() == 1 && !squared && worst <= i32::MAX as u128;
+    let result = asked.unwrap_or(if suits_i32 { I32 } else { F64 });
     ensure!(
         matches!(result, F32 | F64) || (result == I32 && !sample.is_float()),
         "sums of {sample} cannot be {result}; use type=f32 or type=f64, or for integers type=i32"
@@ -72,9 +76,6 @@ pub(crate) fn sum_type(
     if sample.is_float() {
         return Ok(result);
     }
-    let is_signed = !matches!(sample, SampleType::U8 | SampleType::U16);
-    let largest = sample.full_scale() as u128 + u128::from(is_signed);
-    let worst = largest.pow(1 + u32::from(squared)) * count as u128;
     let terms = if squared { "squares" } else { "samples" };
     ensure!(
         worst <= i64::MAX as u128,

@@ -104,7 +104,13 @@ fn the_largest_image_that_fits_is_summed_and_the_next_refused() {
             values(sums.crop(Rect::new(2048, 4112, 1, 1)).unwrap()),
             [255.0 * 2048.0 * 4112.0]
         );
-        let error = integral(&white((2048, 4113)), &Integral::default()).unwrap_err().to_string();
+        let larger = white((2048, 4113));
+        let sums = integral(&larger, &Integral::default()).unwrap();
+        assert_eq!(
+            values(sums.crop(Rect::new(2048, 4113, 1, 1)).unwrap()),
+            [255.0 * 2048.0 * 4113.0]
+        );
+        let error = integral(&larger, &Integral::default().r#type(I32)).unwrap_err().to_string();
         assert!(error.starts_with("integral: ") && error.ends_with("use type=f64"), "{error}");
     }
 }

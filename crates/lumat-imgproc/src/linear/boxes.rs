@@ -3,7 +3,7 @@
 use lumat_core::engine::Chain;
 use lumat_core::operation::ChainOperation;
 use lumat_core::{
-    Border, Operand, PerChannel, Result, SampleType, Size, WindowSize, chain_operation,
+    Border, Operand, PerChannel, Point, Result, SampleType, Size, WindowSize, chain_operation,
 };
 
 use super::engine::{BoxSum, Outside};
@@ -31,7 +31,7 @@ chain_operation! {
         /// The result's sample type. Unset, it is the input's.
         r#type: Option<SampleType> = None,
         /// The pixel's place in its window, as `x,y`. Unset, it is the middle.
-        anchor: Option<Size> = None,
+        anchor: Option<Point> = None,
         /// What lies beyond the edges.
         border: Border = Border::Reflect101,
         /// The value of a `constant` border.
@@ -69,8 +69,8 @@ macro_rules! line_sum {
 
         impl ChainOperation for $options {
             fn extend<'a>(&self, chain: &mut Chain<'a>, _: &[Operand<'a>]) -> Result<()> {
-                let (window, outside) = ($shape(self.size as usize, 1), Outside(self.border, self.border_value));
-                let anchor = self.anchor.map(|along| $shape(along as usize, 0));
+                let (window, outside) = (Size::from($shape(self.size as usize, 1)), Outside(self.border, self.border_value));
+                let anchor = self.anchor.map(|along| Point::from($shape(along, 0)));
                 BoxSum { window, anchor, normalize: false, outside, output: Some(self.r#type) }.extend(chain)
             }
         }
@@ -80,11 +80,11 @@ macro_rules! line_sum {
 line_sum! {
     /// Sums each pixel with its neighbours in the row: [`box_filter()`] on a window of one row,
     /// without the division.
-    row_sum, row_sum_into, RowSum, "gray u8: size=40 anchor=3 type=i32", Size::new
+    row_sum, row_sum_into, RowSum, "gray u8: size=40 anchor=3 type=i32", |along, other| (along, other)
 }
 
 line_sum! {
     /// Sums each pixel with its neighbours in the column: [`box_filter()`] on a window of one
     /// column, without the division.
-    column_sum, column_sum_into, ColumnSum, "gray u8: size=6", |along, other| Size::new(other, along)
+    column_sum, column_sum_into, ColumnSum, "gray u8: size=6", |along, other| (other, along)
 }

@@ -3,7 +3,8 @@
 use lumat_core::engine::Chain;
 use lumat_core::operation::ChainOperation;
 use lumat_core::{
-    Border, Matrix, Operand, PerChannel, Result, SampleType, Size, chain_operation, ensure, invalid,
+    Border, Matrix, Operand, PerChannel, Point, Result, SampleType, Size, chain_operation, ensure,
+    invalid,
 };
 
 use super::engine::{Correlation, Outside, Weights};
@@ -29,7 +30,7 @@ chain_operation! {
         /// What is added to each sum.
         offset: f64 = 0.0,
         /// The pixel's place in the kernel, as `x,y`. Unset, it is the middle.
-        anchor: Option<Size> = None,
+        anchor: Option<Point> = None,
         /// What lies beyond the edges.
         border: Border = Border::Reflect101,
         /// The value of a `constant` border.
@@ -66,7 +67,7 @@ chain_operation! {
         /// What is added to each sum.
         offset: f64 = 0.0,
         /// The pixel's place in the two lists, as `x,y`. Unset, it is the middle.
-        anchor: Option<Size> = None,
+        anchor: Option<Point> = None,
         /// What lies beyond the edges.
         border: Border = Border::Reflect101,
         /// The value of a `constant` border.

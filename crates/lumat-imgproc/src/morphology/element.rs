@@ -1,7 +1,7 @@
 //! Structuring elements.
 
 use lumat_core::engine::Margins;
-use lumat_core::{Matrix, Result, Size, WindowSize, choices, ensure};
+use lumat_core::{Matrix, Point, Result, Size, WindowSize, choices, ensure};
 
 /// For a rectangle, that of all iterations together.
 pub(super) const MAX_RECTANGLE_SIDE: usize = 8191;
@@ -42,7 +42,7 @@ pub(super) fn window(margins: Margins) -> Size {
 }
 
 impl Element {
-    pub(super) fn of_shape(shape: ElementShape, size: Size, anchor: Option<Size>) -> Result<Self> {
+    pub(super) fn of_shape(shape: ElementShape, size: Size, anchor: Option<Point>) -> Result<Self> {
         let is_full = shape == ElementShape::Rect;
         let margins = margins(size, anchor, is_full)?;
         if is_full {
@@ -70,7 +70,7 @@ impl Element {
     /// The places of `matrix` whose numbers are `wanted`, if there are any.
     pub(super) fn of_matrix(
         matrix: &Matrix,
-        anchor: Option<Size>,
+        anchor: Option<Point>,
         wanted: fn(f64) -> bool,
     ) -> Result<Option<Self>> {
         let numbers = matrix.as_slice();
@@ -94,7 +94,7 @@ impl Element {
     }
 }
 
-fn margins(size: Size, anchor: Option<Size>, is_full: bool) -> Result<Margins> {
+fn margins(size: Size, anchor: Option<Point>, is_full: bool) -> Result<Margins> {
     let most = if is_full { MAX_RECTANGLE_SIDE } else { MAX_SIDE };
     ensure!(
         [size.width, size.height].iter().all(|side| (1..=most).contains(side)),
@@ -102,12 +102,7 @@ fn margins(size: Size, anchor: Option<Size>, is_full: bool) -> Result<Margins> {
          {MAX_RECTANGLE_SIDE} for a rectangle",
         WindowSize(size)
     );
-    let Some(Size { width: left, height: top }) = anchor else { return Ok(Margins::of(size)) };
-    ensure!(
-        left < size.width && top < size.height,
-        "the anchor {left},{top} lies outside the element of {size}; count from 0,0"
-    );
-    Ok(Margins { left, right: size.width - 1 - left, top, bottom: size.height - 1 - top })
+    Margins::anchored(size, anchor)
 }
 
 /// A place in a row whose every pixel has become the extreme of `length` pixels from there on.

@@ -14,8 +14,8 @@ use filter::Filter;
 use lumat_core::engine::Chain;
 use lumat_core::operation::{ChainOperation, Declaration};
 use lumat_core::{
-    Border, Image, ImageView, Matrix, Operand, PerChannel, Result, SampleType, Size, WindowSize,
-    chain_operation, choices, ensure, invalid,
+    Border, Image, ImageView, Matrix, Operand, PerChannel, Point, Result, SampleType, Size,
+    WindowSize, chain_operation, choices, ensure, invalid,
 };
 
 use crate::arithmetic::Subtract;
@@ -67,7 +67,7 @@ macro_rules! element_operation {
                 /// The element itself, in place of `size` and `shape`: its pixels are those not 0.
                 element: Option<Matrix> = None,
                 /// The pixel of the element that lies on the result, as `x,y`. Unset, the middle.
-                anchor: Option<Size> = None,
+                anchor: Option<Point> = None,
                 /// How often each erosion or dilation is done. A rectangle grows instead, at no
                 /// further cost; other elements take at most 4096.
                 iterations: u32 = 1,

@@ -35,8 +35,8 @@ fn offsets(options: &Morphology) -> Vec<(isize, isize)> {
         }
         _ => (options.size.0, (0..options.size.0.area()).collect()),
     };
-    let anchor = options.anchor.unwrap_or(Size::new(size.width / 2, size.height / 2));
-    let anchor = [anchor.width, anchor.height];
+    let anchor = options.anchor.map(|at| [at.x as usize, at.y as usize]);
+    let anchor = anchor.unwrap_or([size.width / 2, size.height / 2]);
     let offset = |place: usize, axis: usize| place as isize - anchor[axis] as isize;
     pixels.into_iter().map(|at| (offset(at % size.width, 0), offset(at / size.width, 1))).collect()
 }
@@ -239,8 +239,10 @@ fn bad_input_is_refused() {
         ("size=8192x1", "8191 for a rectangle"),
         ("iterations=4096", "use fewer"),
         ("shape=cross iterations=4097", "at most 4096"),
-        ("anchor=3,0", "outside the element of 3x3"),
-        ("element=1,1 anchor=0,1", "outside the element of 2x1"),
+        ("anchor=3,0", "not a pixel of the window of 3x3"),
+        ("anchor=-1,-1", "leave it out for the middle"),
+        ("anchor=0.5,1", "not a pixel"),
+        ("element=1,1 anchor=0,1", "not a pixel of the window of 2x1"),
         ("element=0,0", "all 0"),
         ("element=1,nan", "NaN"),
         ("operation=tophat border_value=1,2", "border_value"),

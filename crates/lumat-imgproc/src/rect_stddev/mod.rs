@@ -14,7 +14,7 @@ use lumat_core::{
     Operand, PerChannel, Result, Size, WindowSize, chain_operation, cuda_source, ensure,
 };
 
-use crate::elementwise::stored;
+use crate::elementwise::stored_pixel;
 
 pub(crate) const DECLARATIONS: &[Declaration] = &[RectStddev::DECLARATION];
 static SOURCE: Source = cuda_source!("rect_stddev.cu");
@@ -56,16 +56,13 @@ impl ChainOperation for RectStddev {
             [window.width, window.height].iter().all(|side| (1..=MAX_SIDE).contains(side)),
             "size={window} must have sides from 1 to {MAX_SIDE}; for larger windows use `integral`"
         );
-        // The border is a pixel of the image's own type, whatever that is widened to.
         let sample = chain.format().sample();
-        let border: Vec<_> =
-            self.border_value.as_slice().iter().map(|&it| stored(it, sample)).collect();
         match sample {
             I8 => chain.convert(I16)?,
             I32 | F16 => chain.convert(sample.exact_float())?,
             _ => {}
         }
-        let input = Bordered::new(chain, self.border, border[..].try_into()?)?;
+        let input = Bordered::new(chain, self.border, stored_pixel(self.border_value, sample)?)?;
         let output = chain.format().with_sample(F32);
         chain.sample(Box::new(Deviation { input, window }), chain.size(), output)
     }

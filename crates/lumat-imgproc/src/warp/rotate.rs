@@ -2,7 +2,9 @@
 
 use lumat_core::engine::{Bordered, Chain};
 use lumat_core::operation::ChainOperation;
-use lumat_core::{Border, Operand, PerChannel, Result, Size, chain_operation, ensure, invalid};
+use lumat_core::{
+    Border, Operand, PerChannel, Point, Result, Size, chain_operation, ensure, invalid,
+};
 
 use super::matrix::narrowed;
 use crate::flip::turn;
@@ -25,7 +27,7 @@ chain_operation! {
         /// In degrees.
         angle: f64 = 0.0,
         /// The x and y that stay in place. Unset, the middle: (width - 1) / 2, (height - 1) / 2.
-        center: Option<PerChannel> = None,
+        center: Option<Point> = None,
         /// How much the picture is magnified.
         scale: f64 = 1.0,
         /// Give the output the size that just holds the whole picture, instead of the image's.
@@ -50,10 +52,8 @@ impl Rotate {
             !self.expand,
             "with expand=true the picture is always in the middle; give no center"
         );
-        match *center.as_slice() {
-            [x, y] if x.is_finite() && y.is_finite() => Ok([x, y]),
-            _ => Err(invalid!("center is two finite numbers, as 320,240, not {center}")),
-        }
+        ensure!(center.x.is_finite() && center.y.is_finite(), "center={center} must be finite");
+        Ok([center.x, center.y])
     }
 }
 

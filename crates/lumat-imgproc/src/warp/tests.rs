@@ -151,8 +151,8 @@ fn rotation_is_counter_clockwise_about_its_center() {
         let turned = |options: Rotate| values(&rotate(&image, &options).unwrap());
         let quarter = || Rotate::default().angle(90.0);
         assert_eq!(turned(quarter().expand(true)), [3.0, 6.0, 2.0, 5.0, 1.0, 4.0]);
-        assert_eq!(turned(quarter().center([1.0, 1.0])), [3.0, 6.0, 0.0, 2.0, 5.0, 0.0]);
-        assert_eq!(turned(quarter().angle(89.9999).center([1.0, 1.0]))[3..5], [2.0, 5.0]);
+        assert_eq!(turned(quarter().center((1, 1))), [3.0, 6.0, 0.0, 2.0, 5.0, 0.0]);
+        assert_eq!(turned(quarter().angle(89.9999).center((1, 1)))[3..5], [2.0, 5.0]);
         assert_eq!(turned(quarter().angle(-720.0)), given);
     }
 }
@@ -278,8 +278,8 @@ fn bad_options_are_refused_with_their_cause() {
         (rotate(&image, &turn().angle(f64::INFINITY)), "angle"),
         (rotate(&image, &turn().scale(0.0)), "scale"),
         (rotate(&image, &turn().scale(1e30).expand(true)), "too large"),
-        (rotate(&image, &turn().center(3.0)), "two finite numbers"),
-        (rotate(&image, &turn().center([1.0, 1.0]).expand(true)), "no center"),
+        (rotate(&image, &turn().center((3.0, f64::NAN))), "must be finite"),
+        (rotate(&image, &turn().center((1, 1)).expand(true)), "no center"),
         (rotate(&image, &turn().angle(0.0).border_value([1.0, 2.0])), "border_value"),
         (remap(&image, &plane((5, 4)), None, &Remap::default()), "two maps of one"),
         (remap(&image, &plane((5, 4)), &plane((4, 4)), &Remap::default()), "5x4 and 4x4"),

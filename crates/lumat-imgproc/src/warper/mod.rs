@@ -14,6 +14,7 @@ use lumat_core::gpu::Source;
 use lumat_core::{Border, PerChannel, Result, SampleType, Size, cuda_source, ensure};
 pub(crate) use places::{Places, write_places};
 
+use crate::elementwise::stored_pixel;
 use crate::resample::{self, check_size};
 
 static BLEND: Source =
@@ -74,11 +75,10 @@ pub(crate) fn warp<'a>(
         taps == 1 || given.exact_float() == SampleType::F32,
         "{given} samples can only be warped with method=nearest; `convert type=f32` first"
     );
-    let mut input = Bordered::new(chain, border, value)?;
     if taps > 1 && matches!(given, SampleType::I8 | SampleType::F16) {
         chain.convert(SampleType::F32)?;
-        input = Bordered::new(chain, border, value)?;
     }
+    let input = Bordered::new(chain, border, stored_pixel(value, given)?)?;
     let keeps_type = taps == 1 || (taps, given) == (2, SampleType::U8);
     let sample = if keeps_type { given } else { SampleType::F32 };
     let warper = Warper { places, input, taps, size, sample };

@@ -10,7 +10,7 @@ use lumat_core::SampleType::{F32, F64, I32};
 use lumat_core::engine::{Bordered, Chain, Margins};
 use lumat_core::gpu::rehearsed_architecture;
 use lumat_core::{
-    Border, Device, PerChannel, Result, Sample, SampleType, Size, ensure, with_sample_type,
+    Border, Device, PerChannel, Point, Result, Sample, SampleType, Size, ensure, with_sample_type,
 };
 
 pub(super) use sums::BoxSum;
@@ -69,7 +69,7 @@ impl Outside {
 pub(super) struct Correlation {
     pub(super) weights: Weights,
     /// Where the pixel lies in its window, if not in the middle.
-    pub(super) anchor: Option<Size>,
+    pub(super) anchor: Option<Point>,
     pub(super) scale: f64,
     pub(super) offset: f64,
     pub(super) outside: Outside,
@@ -131,14 +131,9 @@ pub(super) fn check_window(window: Size, most: usize) -> Result<()> {
     Ok(())
 }
 
-fn margins(window: Size, anchor: Option<Size>, most: usize) -> Result<Margins> {
+fn margins(window: Size, anchor: Option<Point>, most: usize) -> Result<Margins> {
     check_window(window, most)?;
-    let Some(Size { width: left, height: top }) = anchor else { return Ok(Margins::of(window)) };
-    ensure!(
-        left < window.width && top < window.height,
-        "the anchor {left},{top} lies outside the window of {window}; count from 0,0"
-    );
-    Ok(Margins { left, right: window.width - 1 - left, top, bottom: window.height - 1 - top })
+    Margins::anchored(window, anchor)
 }
 
 fn window_of(margins: Margins) -> Size {

@@ -7,7 +7,7 @@ use lumat_core::SampleType::{F32, F64, I16, I32, U8, U16};
 use lumat_core::cpu::{self, Scratch};
 use lumat_core::engine::{Bordered, Chain, Code, Margins, RowSink, RowSource, Sampler};
 use lumat_core::gpu::Source;
-use lumat_core::{Result, SampleType, Size, cuda_source, with_simd};
+use lumat_core::{Point, Result, SampleType, Size, cuda_source, with_simd};
 
 use super::{
     Correlation, Outside, Weights, by_axis, filterable, margins, plans_for_gpu, window_of,
@@ -21,7 +21,7 @@ const MAX_SIDE: usize = 1023;
 /// The sum or the mean of each pixel's window.
 pub(in crate::linear) struct BoxSum {
     pub(in crate::linear) window: Size,
-    pub(in crate::linear) anchor: Option<Size>,
+    pub(in crate::linear) anchor: Option<Point>,
     pub(in crate::linear) normalize: bool,
     pub(in crate::linear) outside: Outside,
     /// The result's type, if not the input's.

@@ -163,7 +163,7 @@ fn bad_options_are_refused_with_a_remedy() {
         (blur(Gaussian::default().sigma(f64::NAN)), "finite"),
         (blur(Gaussian::default().size(3).border_value([1, 2])), "border_value"),
         (box_filter(&image, &BoxFilter::default().size(0)), "from 1 to 1023"),
-        (box_filter(&image, &BoxFilter::default().anchor(Size::new(3, 0))), "outside the window"),
+        (box_filter(&image, &BoxFilter::default().anchor((3, 0))), "not a pixel of the window"),
         (filter(&image, &Filter::default()), "give a kernel"),
         (filter(&image, &Filter::default().kernel([1.0, 1e300])), "finite"),
         (separable(&image, &Separable::default().row([[1.0; 2]; 2])), "one list"),

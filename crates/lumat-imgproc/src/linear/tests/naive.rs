@@ -7,7 +7,7 @@ use lumat_core::testing::{
     Random, Window, assert_close, assert_same, count_passes, devices, image_of, noise, rehearsing,
     values,
 };
-use lumat_core::{Border, Color, Device, Image, Matrix, PixelFormat, SampleType, Size};
+use lumat_core::{Border, Color, Device, Image, Matrix, PixelFormat, Point, SampleType, Size};
 
 use crate::linear::*;
 
@@ -18,7 +18,7 @@ fn format(channels: usize, sample: SampleType) -> PixelFormat {
 }
 
 /// The sums of each window of `image` times `kernel`, in which the pixel lies at `anchor`.
-fn correlate(image: &Image, kernel: &Matrix, anchor: Size, border: Border) -> Vec<f64> {
+fn correlate(image: &Image, kernel: &Matrix, anchor: Point, border: Border) -> Vec<f64> {
     let (samples, Size { width, height }, channels) =
         (values(image), image.size(), image.channels());
     let places = |length: usize, taps: usize, before: usize| -> Vec<_> {
@@ -26,8 +26,8 @@ fn correlate(image: &Image, kernel: &Matrix, anchor: Size, border: Border) -> Ve
             .map(|place| border.fold(place as isize - before as isize, length))
             .collect()
     };
-    let columns = places(width, kernel.columns(), anchor.width);
-    let rows = places(height, kernel.rows(), anchor.height);
+    let columns = places(width, kernel.columns(), anchor.x as usize);
+    let rows = places(height, kernel.rows(), anchor.y as usize);
     let sum = |index: usize| {
         let (x, y, channel) =
             (index / channels % width, index / channels / width, index % channels);
@@ -48,7 +48,7 @@ fn correlate(image: &Image, kernel: &Matrix, anchor: Size, border: Border) -> Ve
 fn for_each_case(
     window: Size,
     format: PixelFormat,
-    check: impl Fn(&Image, Size, Border, &mut Random),
+    check: impl Fn(&Image, Point, Border, &mut Random),
 ) {
     let mut random = Random::new(window.area() as u64);
     let left = random.below(window.width);
@@ -56,7 +56,7 @@ fn for_each_case(
     let mut borders = Border::ALL.to_vec();
     borders.rotate_left(random.below(Border::ALL.len()));
     for (border, size) in borders.into_iter().zip([large, (1, 1), (3, 75), (48, 5), (7, 2)]) {
-        let anchor = Size::new(left, random.below(window.height));
+        let anchor = Point::new(left as f64, random.below(window.height) as f64);
         check(&noise(size, format, random.bits()), anchor, border, &mut random);
     }
 }

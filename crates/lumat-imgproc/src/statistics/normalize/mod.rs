@@ -56,7 +56,7 @@ chain_operation! {
     ];
     pub struct Normalize {
         /// What is measured.
-        kind: NormalizeKind = NormalizeKind::L2,
+        kind: NormalizeKind = NormalizeKind::MinMax,
         /// What the smallest sample becomes, for `min_max`.
         low: f64 = 0.0,
         /// What the largest sample or the norm becomes. Unset, it is 1; for `min_max` to an integer

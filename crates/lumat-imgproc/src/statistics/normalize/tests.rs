@@ -68,7 +68,11 @@ fn it_fuses_with_the_stages_that_follow() {
         let mut result = None;
         let passes = count_passes(|| {
             let mut chain = Chain::new(image.view());
-            Normalize::default().high(100.0).extend(&mut chain, &[]).unwrap();
+            Normalize::default()
+                .kind(NormalizeKind::L2)
+                .high(100.0)
+                .extend(&mut chain, &[])
+                .unwrap();
             chain.convert(F64).unwrap();
             result = chain.finish().ok();
         });
@@ -81,7 +85,7 @@ fn bounds_that_mean_nothing_are_refused() {
     let image = gray(U8, 1, &[1.0], Device::Cpu);
     for (options, cause) in [
         (Normalize::default().high(f64::NAN), "must be finite"),
-        (Normalize::default().low(1.0), "`low` is for kind=min_max"),
+        (Normalize::default().kind(NormalizeKind::L2).low(1.0), "`low` is for kind=min_max"),
     ] {
         assert!(normalize(&image, None, &options).unwrap_err().to_string().contains(cause));
     }

@@ -69,8 +69,8 @@ chain_operation! {
         to: ReduceTo = ReduceTo::Row,
         /// What is made of each line.
         method: ReduceMethod = ReduceMethod::Sum,
-        /// The result's sample type. Unset, it is the input's; but sums of 8-bit samples are i32,
-        /// and those of other types than f32 are f64.
+        /// The result's sample type. Unset, it is the input's; but sums of 8-bit samples are i32
+        /// while they are sure to fit, and others but those of f32 are f64.
         r#type: Option<SampleType> = None,
     }
 }
