@@ -4,7 +4,7 @@ use lumat_core::testing::{
 use lumat_core::{Color, Image, PixelFormat, SampleType, Size};
 
 use super::*;
-use crate::{Flip, Pad, flip, pad};
+use crate::{Demosaic, Flip, Pad, demosaic, flip, pad};
 
 #[test]
 fn samples_agree_and_compile() {
@@ -77,6 +77,24 @@ fn video_is_cropped_between_its_pairs_until_it_is_unpacked() {
     for rect in [even, odd] {
         let (cropped, _) = chained(unpacked(), &[&Crop::default().rect(rect)]);
         assert_same(&cropped, whole.crop(rect).unwrap(), &rect.to_string());
+    }
+}
+
+#[test]
+fn a_part_of_a_mosaic_has_the_pattern_of_its_corner() {
+    use Color::{BayerBggr, BayerGbrg, BayerGrbg, BayerRggb};
+    for device in devices() {
+        let mosaic = noise((12, 10), PixelFormat::new(BayerRggb, SampleType::U8), 4);
+        let (mosaic, options) = (mosaic.to(device).unwrap(), Demosaic::default());
+        for (x, y, pattern) in
+            [(2, 2, BayerRggb), (1, 0, BayerGrbg), (0, 3, BayerGbrg), (3, 1, BayerBggr)]
+        {
+            assert_eq!(crop(&mosaic, &part(x, y, 6, 5)).unwrap().color(), pattern);
+            let steps: [&dyn ChainOperation; 3] = [&part(x, y, 7, 6), &part(1, 1, 6, 5), &options];
+            let view = mosaic.crop(Rect::new(x + 1, y + 1, 6, 5)).unwrap();
+            let (developed, _) = chained(Chain::new(mosaic.view()), &steps);
+            assert_same(&developed, &demosaic(view, &options).unwrap(), pattern.name());
+        }
     }
 }
 
