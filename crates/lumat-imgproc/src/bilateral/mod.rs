@@ -100,18 +100,17 @@ struct Filter {
 impl Sampler for Filter {
     fn cuda<'a>(&'a self, code: &mut Code<'a>) -> Result<Size> {
         let (format, side) = (self.input.format(), 2 * self.radius + 1);
-        let tile = Size::new(32, crate::demosaic::tune("TALL", TILE.height));
         let weights = if format.sample() == SampleType::U8 { 256 * format.channels() } else { 0 };
         let table_bytes = (weights + side) * size_of::<f32>();
-        let patch_bytes = Margins::of(Size::new(side, side)).patch_bytes(tile, format);
+        let patch_bytes = Margins::of(Size::new(side, side)).patch_bytes(TILE, format);
         let has_patch = patch_bytes + table_bytes <= Code::MAX_SHARED_BYTES;
         let patch_bytes = if has_patch { patch_bytes } else { 0 };
         code.functor(&SOURCE, "Bilateral", &[has_patch.into()]);
         code.shared_bytes(patch_bytes + table_bytes)?;
         self.input.field(code);
-        code.field([self.radius, tile.height, patch_bytes].map(|it| it as i32));
+        code.field([self.radius, TILE.height, patch_bytes].map(|it| it as i32));
         code.field([self.color_scale, self.space_scale]);
-        Ok(tile)
+        Ok(TILE)
     }
 
     fn row_cost(&self) -> usize {

@@ -22,6 +22,8 @@ static SOURCE: Source = cuda_source!("demosaic.cu");
 
 const RADIUS: usize = 2;
 const WARP: usize = 32;
+/// What a lane takes of each row of the mosaic.
+const RUN_BYTES: usize = 16;
 const TILE_ROWS: usize = 8;
 
 choices! {
@@ -56,9 +58,9 @@ chain_operation! {
     /// and f64. Integers round and saturate, u8 and u16 with halves going up; floats are not clipped.
     ///
     /// `bilinear` equals OpenCV's `demosaicing` to RGB and BGR, in which the outermost pixels are
-    /// copies of those inside them, and to gray is within 1 for u8 and 2 for u16. `malvar` reflects the image at its
-    /// edges, and so does `bilinear` if a side is below 3, where OpenCV gives black. All devices give
-    /// the same result.
+    /// copies of those inside them, and to gray is within 1 for u8 and 2 for u16. `malvar` reflects
+    /// the image at its edges, and so does `bilinear` if a side is below 3, where OpenCV gives black.
+    /// All devices give the same result.
     pub fn demosaic(image), demosaic_into;
     samples [
         "bayer_rggb u8", "gray u8: pattern=gbrg method=malvar to=bgra",
@@ -144,9 +146,8 @@ struct Mosaic {
 impl Sampler for Mosaic {
     fn cuda<'a>(&'a self, code: &mut Code<'a>) -> Result<Size> {
         let format = self.input.format();
-        let run = tune("RUN", 16) / format.pixel_bytes();
-        let run = run.max(4);
-        let (tile, side) = (Size::new(WARP * run, tune("ROWS", TILE_ROWS)), 2 * RADIUS + 1);
+        let run = RUN_BYTES / format.pixel_bytes();
+        let (tile, side) = (Size::new(WARP * run, TILE_ROWS), 2 * RADIUS + 1);
         let is_malvar = self.method == DemosaicMethod::Malvar;
         code.functor(&SOURCE, "Demosaic", &[is_malvar.into(), run as i32, tile.height as i32]);
         code.shared_bytes(Margins::of(Size::new(side, side)).patch_bytes(tile, format))?;
@@ -162,7 +163,4 @@ impl Sampler for Mosaic {
     fn run_strip(&self, _: usize, rows: Range<usize>, source: &mut RowSource, sink: &mut RowSink) {
         cpu::run_strip(self, rows, source, sink);
     }
-}
-pub(crate) fn tune(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |it| it.parse().unwrap())
 }
