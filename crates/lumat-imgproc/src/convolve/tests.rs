@@ -1,7 +1,7 @@
 use lumat_core::testing::{
     Random, Window, assert_close, check_samples, compile_samples, devices, image_of, noise, values,
 };
-use lumat_core::{PixelFormat, Size};
+use lumat_core::{Image, PixelFormat, Size};
 
 use super::*;
 use crate::elementwise::testing::{assert_refused, row};
@@ -60,6 +60,20 @@ fn direct_sums_and_spectra_give_the_definition() {
                 .unwrap();
             assert_close(target.view(), &expected, if sample == F64 { 1e-9 } else { 1e-5 }, &case);
             target.assert_guards_intact(&case);
+        }
+    }
+}
+
+#[test]
+fn a_kernel_of_nearly_the_whole_image_loses_no_digits() {
+    let format = PixelFormat::GRAY8.with_sample(SampleType::F32);
+    for device in devices() {
+        for (size, window) in [((300, 300), (280, 299)), ((600_000, 1), (599_990, 1))] {
+            let weight = 1.0 / (window.0 * window.1) as f64;
+            let image = Image::full(size, format, device, 0.7).unwrap();
+            let kernel = Image::full(window, format, device, weight).unwrap();
+            let means = values(&convolve(&image, &kernel, &Convolve::default()).unwrap());
+            assert!(means.iter().all(|mean| (mean - 0.7).abs() < 0.7e-5), "{means:?} on {device}");
         }
     }
 }

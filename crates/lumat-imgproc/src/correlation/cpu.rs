@@ -22,6 +22,8 @@ const BREAK_EVEN_BYTES: usize = 512;
 const DIRECT_TILE: Size = Size::new(2048, 16);
 /// The sums of f32 that stay in registers while the taps go by. Half as many of f64 do.
 const LANES: usize = 64;
+/// So many products of f32, added one after another, are within 1e-5.
+const MAX_TAPS_IN_TURN: usize = 128;
 /// Shorter transforms spend their time on overheads.
 const MIN_TILE_SIDE: usize = 64;
 /// With powers of two, these make the lengths that are fastest on the CPU.
@@ -158,10 +160,7 @@ impl<F: Float> Job<'_, F> {
                     // A row's surplus is overwritten by the next.
                     let needed = (rect.width * step).next_multiple_of(LANES);
                     let (patch, row) = (&patch[y * pitch..], &mut sums[y * rect.width..][..needed]);
-                    match size_of::<F>() {
-                        4 => with_simd!(_ => sum_products::<F, LANES>(patch, &taps, row)),
-                        _ => with_simd!(_ => sum_products::<F, { LANES / 2 }>(patch, &taps, row)),
-                    }
+                    sum_in_halves(patch, &taps, row);
                     if step > 1 {
                         (1..rect.width).for_each(|x| row[x] = row[x * step]);
                     }
@@ -244,6 +243,20 @@ impl<F: Float> Job<'_, F> {
         }
         Ok(())
     }
+}
+
+/// Rounding errors grow with the length of a sum, so a long one is made from its two halves.
+fn sum_in_halves<F: Float>(patch: &[F], taps: &[(usize, F)], sums: &mut [F]) {
+    if taps.len() <= MAX_TAPS_IN_TURN {
+        return match size_of::<F>() {
+            4 => with_simd!(_ => sum_products::<F, LANES>(patch, taps, sums)),
+            _ => with_simd!(_ => sum_products::<F, { LANES / 2 }>(patch, taps, sums)),
+        };
+    }
+    let ((first, second), mut rest) = (taps.split_at(taps.len() / 2), sums.to_vec());
+    sum_in_halves(patch, first, sums);
+    sum_in_halves(patch, second, &mut rest);
+    sums.iter_mut().zip(rest).for_each(|(sum, rest)| *sum = *sum + rest);
 }
 
 /// Each tap comes with how far into `patch` its first sample lies.

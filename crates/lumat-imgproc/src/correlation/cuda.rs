@@ -23,7 +23,7 @@ const DIRECT_TILE: Size = Size::new(32, 32);
 
 /// Spectra cost, for each sample of the image, about as much as this many taps of u8.
 const BREAK_EVEN_BYTES: usize = 4096;
-/// And as this many of other types.
+/// And as this many of other types, whose longer sums would also lose digits.
 const BREAK_EVEN: usize = 256;
 /// Fewer places, or samples, take as long as these: they leave a large GPU idle.
 const SATURATING_COUNT: usize = 1 << 18;
@@ -38,10 +38,12 @@ pub(crate) fn correlate(correlation: &Correlation<'_>, target: ImageViewMut<'_>)
     let (size, taps) = (correlation.size(), kernel.size().area());
     let is_bytes =
         (image.sample(), kernel.sample(), dilation) == (U8, U8, 1) && taps <= MAX_BYTE_TAPS;
-    let (break_even, tile) =
-        if is_bytes { (BREAK_EVEN_BYTES, BYTES_TILE) } else { (BREAK_EVEN, DIRECT_TILE) };
     let [places, samples] = [size, image.size()].map(|it| it.area().max(SATURATING_COUNT) as f64);
-    if taps as f64 * places > break_even as f64 * samples {
+    let (is_direct, tile) = match is_bytes {
+        true => (taps as f64 * places <= BREAK_EVEN_BYTES as f64 * samples, BYTES_TILE),
+        false => (taps <= BREAK_EVEN, DIRECT_TILE),
+    };
+    if !is_direct {
         return through_spectra(correlation, target);
     }
     let across = size.width.div_ceil(tile.width);

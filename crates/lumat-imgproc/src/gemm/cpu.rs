@@ -1,8 +1,10 @@
 //! The `gemm` library, on one thread for each piece. A complex product is four real ones.
 
+use std::ops::Range;
+
 use gemm_common::Parallelism;
 use lumat_core::cpu::{for_each_strip, for_each_strip_of, rows_per_strip, threads};
-use lumat_core::{ImageViewMut, Rect, Result, RowsMut, SampleType};
+use lumat_core::{ImageViewMut, Rect, Result, RowsMut, Sample, SampleType};
 
 use super::{Product, Term};
 use crate::elementwise::real::Real;
@@ -11,6 +13,9 @@ use crate::elementwise::real::Real;
 const PRODUCTS_PER_BYTE: usize = 8;
 /// Pieces are whole vectors long.
 const PIECE_UNIT: usize = 8;
+/// For a single row or column the library adds all terms one after another, which loses digits. It
+/// gets this many at a time, and f64 adds those sums up.
+const MAX_TERMS_IN_TURN: usize = 128;
 
 /// The part of the left factor, of the right one and of the result, and the sign.
 const PARTS: [([usize; 3], f64); 4] =
@@ -59,33 +64,53 @@ fn multiply_with<F: Real>(
             true => Rect::new(first, 0, end - first, size.height),
             false => Rect::new(0, first, size.width, end - first),
         };
-        for &([of_left, of_right, of_result], sign) in parts {
-            // SAFETY: the sides have been checked, the factors are borrowed for reading, and this
-            // piece of the result is no other thread's.
-            unsafe {
-                // It works on columns, so it gets the transposes in reverse.
-                library(
-                    width,
-                    height,
-                    inner,
-                    result.at(x, y, of_result),
-                    result.down,
-                    result.across,
-                    true,
-                    right.at(x, 0, of_right),
-                    right.down,
-                    right.across,
-                    left.at(0, y, of_left),
-                    left.down,
-                    left.across,
-                    F::of(1.0),
-                    F::of(sign * alpha),
-                    false,
-                    false,
-                    false,
-                    Parallelism::None,
-                );
+        let add_to = |sums: &Strided<F>, terms: Range<usize>| {
+            for &([of_left, of_right, of_result], sign) in parts {
+                // SAFETY: the sides have been checked, the factors are borrowed for reading, and `sums`
+                // has this piece's size and is no other thread's.
+                unsafe {
+                    // It works on columns, so it gets the transposes in reverse.
+                    library(
+                        width,
+                        height,
+                        terms.len(),
+                        sums.at(0, 0, of_result),
+                        sums.down,
+                        sums.across,
+                        true,
+                        right.at(x, terms.start, of_right),
+                        right.down,
+                        right.across,
+                        left.at(terms.start, y, of_left),
+                        left.down,
+                        left.across,
+                        F::of(1.0),
+                        F::of(sign * alpha),
+                        false,
+                        false,
+                        false,
+                        Parallelism::None,
+                    );
+                }
             }
+        };
+        if width.min(height) > 1 || inner <= MAX_TERMS_IN_TURN {
+            return add_to(&result.starting_at(x, y), 0..inner);
+        }
+        let mut totals = vec![0.0; width * height * channels];
+        let mut block = vec![F::of(0.0); totals.len()];
+        for start in (0..inner).step_by(MAX_TERMS_IN_TURN) {
+            block.fill(F::of(0.0));
+            let address = block.as_mut_ptr().expose_provenance();
+            let sums = Strided::new(address, channels as isize, (width * channels) as isize);
+            add_to(&sums, start..inner.min(start + MAX_TERMS_IN_TURN));
+            totals.iter_mut().zip(&block).for_each(|(total, sum)| *total += Sample::to_f64(*sum));
+        }
+        for (index, total) in totals.into_iter().enumerate() {
+            let (number, part) = (index / channels, index % channels);
+            // SAFETY: this lies in the thread's own piece of the result.
+            let sum = unsafe { &mut *result.at(x + number % width, y + number / width, part) };
+            *sum = F::of(Sample::to_f64(*sum) + total);
         }
     });
     Ok(())
@@ -137,6 +162,10 @@ impl<F: Real> Strided<F> {
         let (along, pitch) = (image.channels() as isize, (image.pitch() / size_of::<F>()) as isize);
         let (across, down) = if transposed { (pitch, along) } else { (along, pitch) };
         Ok(Self::new(image.address() as usize, across, down))
+    }
+
+    fn starting_at(&self, x: usize, y: usize) -> Self {
+        Self::new(self.at(x, y, 0).expose_provenance(), self.across, self.down)
     }
 
     fn at(&self, x: usize, y: usize, part: usize) -> *mut F {

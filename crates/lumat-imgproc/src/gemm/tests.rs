@@ -59,6 +59,9 @@ fn every_type_and_transpose_gives_the_definition() {
             for sides in [[1, 1, 1], [7, 1, 33], [1, 17, 5], [33, 18, 1], [19, 35, 21]] {
                 (0..8).for_each(|flags| check(sides, format, flags, device));
             }
+            for sides in [[1, 19, 300], [19, 1, 300]] {
+                (0..4).for_each(|flags| check(sides, format, flags, device));
+            }
             check([301, 170, 90], format, 5, device);
             check([41, 1001, 130], format, 2, device);
             check(if channels == 1 { [600_000, 1, 1] } else { [1, 600_000, 1] }, format, 4, device);
@@ -83,6 +86,15 @@ fn no_bit_of_a_float_is_lost() {
         let product = values(&gemm(&a, &b, None, &Gemm::default()).unwrap());
         assert!(product.iter().all(|&it| it == 512.0 * factor), "{device}");
     }
+}
+
+#[test]
+fn a_long_row_times_a_matrix_loses_no_digits() {
+    let (format, inner) = (PixelFormat::GRAY8.with_sample(SampleType::F32), 100_000);
+    let [row, matrix] =
+        [(inner, 1), (3, inner)].map(|size| Image::full(size, format, Device::Cpu, 0.7).unwrap());
+    let sums = values(&gemm(&row, &matrix, None, &Gemm::default()).unwrap());
+    assert!(sums.iter().all(|sum| (sum / 49_000.0 - 1.0).abs() < 1e-5), "{sums:?}");
 }
 
 #[test]
