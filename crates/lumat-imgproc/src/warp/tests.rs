@@ -99,6 +99,18 @@ fn maps_give_the_pixels_of_their_warps() {
 }
 
 #[test]
+fn a_map_is_built_beside_video_and_mosaics() {
+    let options = AffineMap::default().matrix([[1.0, 0.0, 5.0], [0.0, 1.0, 7.0]]).inverse(true);
+    for device in devices() {
+        for color in [Color::Nv12, Color::BayerRggb] {
+            let image = noise((2, 2), PixelFormat::new(color, SampleType::U8), 1);
+            let map = affine_map(&image.to(device).unwrap(), &options).unwrap();
+            assert_eq!(values(&map), [5.0, 7.0, 6.0, 7.0, 5.0, 8.0, 6.0, 8.0], "{color}");
+        }
+    }
+}
+
+#[test]
 fn devices_agree_at_every_angle_and_scale() {
     let Some(gpu) = gpu() else { return };
     let rgb_f32 = PixelFormat::RGB8.with_sample(SampleType::F32);

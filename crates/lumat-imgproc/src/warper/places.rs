@@ -120,6 +120,11 @@ fn project<S: Simd>(
 /// Replaces the chain's image with the map of a matrix.
 pub(crate) fn write_places(chain: &mut Chain<'_>, places: Places, size: Size) -> Result<()> {
     check_size(size)?;
+    // No pixel is read, so video and mosaics serve as well as any image.
+    chain.unpack()?;
+    if chain.format().color().is_bayer() {
+        chain.retag(chain.format().with_color(Color::Gray))?;
+    }
     let format = PixelFormat::from_channels(2, SampleType::F32)?.with_color(Color::None);
     chain.sample(Box::new(MapWriter(places, size.width)), size, format)
 }
