@@ -80,7 +80,7 @@ def demosaic(image: Array, pattern: str, to: str = "rgb") -> Array:
     return cv2.demosaicing(image, getattr(cv2, f"COLOR_Bayer{pattern.upper()}2{to.upper()}"))
 
 
-@check("color", Input(1, then=at_least_3x3, color="bayer_gbrg"), to="rgb", gpu=False)
+@check("color", Input(1, then=at_least_3x3, color="bayer_gbrg"), to="rgb", gpu=False, even=True)
 def convert_mosaic(image: Array, to: str) -> Array:
     return demosaic(image, "gbrg", to)
 

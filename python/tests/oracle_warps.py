@@ -32,6 +32,8 @@ EXACT: dict[str, Any] = {
     "inverse": True,
     "size": SIZE,
 }
+# No place lies halfway between pixels, where OpenCV's paths round differently.
+WITHOUT_TIES = {**EXACT, "matrix": ((29 / 32, 10 / 32, -1297 / 64), (-0.25, 35 / 32, 1089 / 64))}
 
 MAP = Input(2, span=(-9, 300), sample_type="f32")
 FLOW = Input(2, span=(-4, 4), sample_type="f32")
@@ -63,12 +65,18 @@ affine, perspective = warping(cv2.warpAffine), warping(cv2.warpPerspective)
 check("warp_affine", RGB, matrix=AFFINE, border_value=COLOR, within=1)(affine)
 check("warp_affine", GRAY, matrix=AFFINE, method="cubic", within=1)(affine)
 check("warp_perspective", RGBA, matrix=PERSPECTIVE, border="replicate", within=1)(perspective)
-check("warp_affine", RGB, method="nearest", types="u8 u16 f32", **EXACT)(affine)
+check("warp_affine", RGB, method="nearest", types="u8 u16 f32", **WITHOUT_TIES)(affine)
 for name in ["linear", "cubic"]:
     check("warp_affine", PAIRS, method=name, types="u16 u8 i16", within=1, **EXACT)(affine)
     check("warp_affine", RGB, method=name, types="f32", within=1e-6, **EXACT)(affine)
 for name in BORDERS:
     check("warp_affine", GRAY, border=name, within=1, **EXACT)(affine)
+
+
+@check("warp_affine", GRAY, method="nearest", gpu=False, **EXACT)
+def ties_go_to_the_even_pixel(image: Array, matrix: Any, **_: Any) -> Array:
+    grid = np.dstack(np.meshgrid(*map(np.arange, SIZE))).astype(np.float32)
+    return cv2.remap(image, cv2.transform(grid, np.array(matrix)), None, cv2.INTER_NEAREST)
 
 
 @check("rotate", RGB, angle=15, within=1)

@@ -41,14 +41,17 @@ chain_operation! {
     ///
     /// The result is one channel of f32, whose pixel (x, y) is for the window with that top left
     /// corner. As in OpenCV, a normed score with nothing to divide by is 0, or 1 for `sqdiff_normed`,
-    /// and a flat template scores 1 everywhere under `ccoeff_normed`.
+    /// and a flat template scores 1 everywhere under `ccoeff_normed`. That method also takes a
+    /// window for flat if its squared distances from the mean sum to at most 0.5, and its standard
+    /// deviation is below about 0.1% of its level; subtract the level from such faint floats first.
     ///
     /// For u8 the sums are exact, and scores are the same on every device. Other types are summed in
     /// f64, and agree within 1e-6. OpenCV's `matchTemplate` sums in f32: it is within 1e-5 of the
     /// largest sum of squares, which in nearly flat windows moves its normed scores by much more.
     ///
     /// Large templates go through spectra, for which a GPU needs cuFFT; up to 4096 samples of u8, or
-    /// 256 of another type, never do there. A sample that is not finite spoils scores far from it.
+    /// 256 of another type, never do there. A sample that is not finite, or is some
+    /// 100,000 times the others, spoils scores far from it.
     pub fn match_template(image, template: Image), match_template_into;
     samples ["gray u8: template=@gray.u8.1x1 method=sqdiff", "rgb f32 ~1e-6: template=@same"];
     pub struct MatchTemplate {

@@ -28,10 +28,13 @@ chain_operation! {
     /// Moves each pixel (x, y) to `matrix` times (x, y, 1), keeping the image's format.
     ///
     /// Pixel centres are whole numbers, and places are found in f32, as in OpenCV 5's `warpAffine`.
-    /// At the same places `nearest` equals it, and the others are within 1 level (f32 within 1e-6 of
-    /// white). Its places may differ in their last bits, which u8 does not show but for ties of
-    /// `nearest`; and for i16 or two channels it rounds them to 1/32. Every device gives the same
-    /// pixels.
+    /// At the same places `linear` and `cubic` are within 1 level of it (f32 within 1e-6 of white).
+    /// `nearest` equals it, but halfway between two pixels takes the even one, as OpenCV's `remap`
+    /// does, where its `warpAffine` may take the later. Its places may differ in their last bits,
+    /// which u8 does not show but for ties of `nearest`; and for i16 or two channels it rounds them
+    /// to 1/32. Every device gives the same pixels.
+    ///
+    /// A NaN or an infinity spoils each pixel whose window holds it, even with a weight of 0.
     ///
     /// i32 and f64 images take `nearest` alone. A side has at most 2,097,152 pixels. A matrix that
     /// is not finite, or cannot be inverted, is refused.
