@@ -6,6 +6,8 @@ use std::str::FromStr;
 use super::parse_number;
 use crate::{Error, Result, ensure, invalid};
 
+const LINE_ENDS: [char; 2] = ['\n', '\r'];
+
 /// Rows of numbers, such as a transform or a filter's weights. Written `1,0,5;0,1,0`, or as Python
 /// and NumPy print it. A list is a matrix of one row.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,8 +19,9 @@ pub struct Matrix {
 impl Matrix {
     /// Takes `values` row after row.
     pub fn new(columns: usize, values: Vec<f64>) -> Result<Self> {
+        ensure!(!values.is_empty(), "a matrix has at least one number");
         ensure!(
-            !values.is_empty() && values.len().is_multiple_of(columns),
+            values.len().is_multiple_of(columns),
             "{} number(s) do not make rows of {columns}",
             values.len()
         );
@@ -68,9 +71,19 @@ impl FromStr for Matrix {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        // NumPy breaks long rows, so between brackets a line's end is only a space.
-        let row_ends: &[char] = if text.contains(']') { &[';', ']'] } else { &[';', '\n'] };
-        let is_spare = |letter: char| letter.is_whitespace() || matches!(letter, '[' | ',');
+        let text = text.trim_matches(|letter: char| letter.is_whitespace() || letter == ';');
+        let (opening, row_ends): (&[char], &[char]) = if text.starts_with(['[', '(']) {
+            // NumPy breaks long rows, so between brackets a line's end is only a space.
+            (&['[', '('], &[';', ']', ')'])
+        } else {
+            // A spreadsheet's `1;2` on each line would otherwise become one column.
+            ensure!(
+                !text.contains(';') || !text.split(';').any(|row| row.trim().contains(LINE_ENDS)),
+                "both `;` and line breaks part these rows; use one, and commas between numbers"
+            );
+            (&[], if text.contains(';') { &[';'] } else { &LINE_ENDS })
+        };
+        let is_spare = |it: char| it.is_whitespace() || it == ',' || opening.contains(&it);
         let rows = text.split(row_ends).map(|row| row.trim_matches(is_spare));
         let (mut columns, mut values) = (0, Vec::new());
         for (index, row) in rows.filter(|row| !row.is_empty()).enumerate() {
@@ -110,11 +123,15 @@ mod tests {
             "[[1, 0, -5], [0.25, 1, 0]]",
             "[[ 1.  0.\n -5. ]\n [ 2.5e-01  1.  0. ]]",
             "[1 0 -5; 0.25 1 0]",
+            "1 0 -5\r.25 1 0",
+            "1,0,-5;\n0.25,1,0;\n",
+            "((1, 0, -5), (0.25, 1, 0))",
+            "[(1, 0, -5), (0.25, 1, 0)]",
         ] {
             assert_eq!(text.parse::<Matrix>().unwrap(), expected, "{text}");
         }
         assert_eq!(expected.to_string(), "1,0,-5;0.25,1,0");
-        for text in ["", "[]", "1,2;3", "1,,2", "1,two"] {
+        for text in ["", "[]", "1,2;3", "1,,2", "1,two", "1;2\n3;4", "1,(2)"] {
             assert!(text.parse::<Matrix>().is_err(), "{text}");
         }
     }

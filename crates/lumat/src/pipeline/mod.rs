@@ -11,7 +11,7 @@ use std::str::FromStr;
 
 use lumat_core::engine::Chain;
 use lumat_core::operation::{Step, Value, required_image};
-use lumat_core::{Error, Image, ImageView, Operand, Result, Target, invalid};
+use lumat_core::{Error, Image, ImageView, Operand, Records, Result, Target, invalid};
 
 use self::plan::{Action, Plan, PlannedStep, Source, at_step};
 use crate::catalogue::{Entry, canonical};
@@ -20,7 +20,8 @@ use crate::catalogue::{Entry, canonical};
 ///
 /// A step is an operation's name and its options as `name=value`; `|` separates steps. Empty text
 /// copies. Names may have any letter case, and line breaks count as spaces. Put a value that has
-/// spaces or `|` between `"` or `'`, and double that quote to have it in the value.
+/// spaces or `|` between `"` or `'`, and double that quote to have it in the value. A matrix in
+/// brackets needs no quotes.
 ///
 /// One image is carried from step to step: a step's first image output, or its input if it has
 /// none. Every other output becomes a [result](Self::result) with its port's name, or `name_2` and
@@ -28,13 +29,15 @@ use crate::catalogue::{Entry, canonical};
 /// [bound](Self::bind) image, or, as `@input`, the image that the pipeline is run on. Using scalars
 /// as an operand waits for them. `@name` as a step goes on from that image.
 ///
-/// Neighbouring per-pixel steps and one filter, warp or resize become one kernel on a GPU, and one trip through the
-/// cache on the CPU. The pixels are those of the steps run one by one.
+/// Neighbouring per-pixel steps and one filter, warp or resize become one kernel on a GPU, and one
+/// trip through the cache on the CPU. The pixels are those of the steps run one by one.
 pub struct Pipeline {
     plan: Plan,
     bound: Vec<Option<Image>>,
     /// Cells, because a chain borrows earlier results while later ones arrive.
     results: Vec<OnceCell<Value>>,
+    /// For each result, its scalars as a record, once a step has asked for that.
+    rows: Vec<OnceCell<Records>>,
 }
 
 impl Pipeline {
@@ -61,7 +64,8 @@ impl Pipeline {
         let plan = Plan::new(text::parse(text)?, allows_user_code)?;
         let bound = plan.input_names.iter().map(|_| None).collect();
         let results = plan.results.iter().map(|_| OnceCell::new()).collect();
-        Ok(Self { plan, bound, results })
+        let rows = plan.results.iter().map(|_| OnceCell::new()).collect();
+        Ok(Self { plan, bound, results, rows })
     }
 
     /// The operation of each step that has one.
@@ -124,8 +128,9 @@ impl Pipeline {
     #[doc(hidden)]
     pub fn chain<'a>(&'a mut self, input: ImageView<'a>) -> Result<Chain<'a>> {
         self.results.iter_mut().for_each(|cell| drop(cell.take()));
+        self.rows.iter_mut().for_each(|cell| drop(cell.take()));
         let Plan { actions, lists, input_names, results: names, .. } = &mut self.plan;
-        let (bound, results, lists) = (&self.bound, &self.results, &*lists);
+        let (bound, results, rows, lists) = (&self.bound, &self.results, &self.rows, &*lists);
         let operand = |source: &Source| match *source {
             Source::Constant(value) => Ok(Operand::Constant(value)),
             Source::List(index) => Ok(Operand::Records(&lists[index])),
@@ -136,7 +141,12 @@ impl Pipeline {
                     input_names[index]
                 )
             }),
-            Source::Result(index) => match results[index].get() {
+            Source::Result(index) | Source::Row(index) => match results[index].get() {
+                Some(Value::Scalars(scalars)) if matches!(source, Source::Row(_)) => {
+                    let numbers = scalars.read()?;
+                    let row = Records::new(numbers.len(), &numbers)?;
+                    Ok(rows[index].get_or_init(|| row).into())
+                }
                 Some(Value::Image(image)) => Ok(image.into()),
                 Some(Value::Records(records)) => Ok(records.into()),
                 Some(Value::Scalars(scalars)) => {

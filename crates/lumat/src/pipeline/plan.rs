@@ -1,6 +1,6 @@
 //! Giving the names in pipeline text their meaning: operations, options, operands and results.
 
-use lumat_core::operation::{Port, PortKind, Setting, Step};
+use lumat_core::operation::{OptionKind, Port, PortKind, Setting, Step};
 use lumat_core::{Error, Matrix, PerChannel, Records, Result, ensure, invalid};
 
 use super::text::Call;
@@ -15,6 +15,8 @@ pub(super) enum Source {
     Constant(PerChannel),
     /// An index into [`Plan::lists`].
     List(usize),
+    /// The scalars at this index into [`Plan::results`], as one record.
+    Row(usize),
     Input,
     /// An index into [`Plan::input_names`].
     Bound(usize),
@@ -79,6 +81,7 @@ impl Plan {
             .map(|(name, value)| (name.as_str(), value.as_str()))
             .partition(|(name, _)| is_operand(name));
         let operands = self.operands(entry.operands(), &operands)?;
+        check_no_names(entry, &options)?;
         let step = (entry.0.build)(&options)?;
         let carried = entry.outputs().iter().position(|port| port.kind == PortKind::Image);
         let outputs = (entry.outputs().iter().enumerate())
@@ -141,11 +144,17 @@ impl Plan {
 
     fn records(&mut self, text: &str) -> Result<Source> {
         let Some(name) = text.strip_prefix('@').map(canonical) else {
+            ensure!(self.result_index(&canonical(text)).is_none(), "a result is written @{text}");
             self.lists.push(Records::try_from(&text.parse::<Matrix>()?)?);
             return Ok(Source::List(self.lists.len() - 1));
         };
         let is_list = |&index: &usize| self.results[index].1 == PortKind::Records;
-        self.result_index(&name).filter(is_list).map(Source::Result).ok_or_else(|| {
+        let source = |index: usize| match self.results[index].1 {
+            PortKind::Records => Some(Source::Result(index)),
+            PortKind::Scalars => Some(Source::Row(index)),
+            _ => None,
+        };
+        self.result_index(&name).and_then(source).ok_or_else(|| {
             let lists = (0..self.results.len()).filter(is_list).map(|it| &*self.results[it].0);
             match lists.collect::<Vec<_>>().join(", @").as_str() {
                 "" => invalid!("no earlier step gives @{name}, nor any other records"),
@@ -188,6 +197,20 @@ fn check_keywords(call: &Call, entry: Entry) -> Result<()> {
         }
         let is_repeated = call.settings[..index].iter().any(|(earlier, _)| earlier == name);
         ensure!(!is_repeated, "`{name}` is given twice; keep one");
+    }
+    Ok(())
+}
+
+/// Options are fixed before any image is seen, so a result cannot be one.
+fn check_no_names(entry: Entry, settings: &[Setting<'_>]) -> Result<()> {
+    use OptionKind::{Integer, Matrix, Number, PerChannel, Size, WindowSize};
+    for (name, value) in settings.iter().filter(|(_, value)| value.starts_with('@')) {
+        let kind = entry.options().iter().find(|it| it.name == *name).map(|it| it.kind);
+        ensure!(
+            !matches!(kind, Some(Integer | Matrix | Number | PerChannel | Size | WindowSize)),
+            "`{name}` is an option, and takes numbers; only an input, such as `other` of \
+             `compare`, can be {value}"
+        );
     }
     Ok(())
 }

@@ -305,3 +305,35 @@ fn a_named_image_as_a_step_is_carried_on() {
     assert!(refusal("@input size=3").contains("takes no options"));
     assert!(refusal("draw_boxes boxes=@found").contains("no earlier step gives @found"));
 }
+
+#[test]
+fn a_value_in_brackets_needs_no_quotes() {
+    for value in ["[1 0; 0 1]", "[[1. 0.]\n [0. 1.]]", "[(1, 0), (0, 1)]", "(r+g)/2", "[1"] {
+        let calls = parse(&format!("filter kernel={value} offset=1]|gray")).unwrap();
+        assert_eq!(calls[0], call("filter", &[("kernel", value), ("offset", "1]")]));
+        assert_eq!(parse(&calls[0].to_string()).unwrap(), calls[..1]);
+    }
+}
+
+#[test]
+fn scalars_are_drawn_as_one_record_of_each_frame() {
+    let text = "min_max | draw_points points=@max_location radius=0";
+    let mut pipeline = Pipeline::parse(text).unwrap();
+    for device in devices() {
+        for (frame, expected) in [([1., 9., 2.], [1., 255., 2.]), ([1., 2., 9.], [1., 2., 255.])] {
+            let frame = image_of((3, 1), PixelFormat::GRAY8, &frame).to(device).unwrap();
+            assert_eq!(values(&pipeline.run(&frame).unwrap()), expected);
+        }
+    }
+}
+
+#[test]
+fn misplaced_results_are_explained() {
+    for (text, message) in [
+        ("good_features | draw_points points=corners", "a result is written @corners"),
+        ("good_features | draw_points points=@corner", "records @corner, only @corners"),
+        ("otsu_level | threshold value=@level", "`value` is an option, and takes numbers"),
+    ] {
+        assert!(refusal(text).contains(message), "{}", refusal(text));
+    }
+}

@@ -74,6 +74,11 @@ impl<'a> Reader<'a> {
         if let Some(quote) = self.0.chars().next().filter(|first| QUOTES.contains(first)) {
             return self.quoted(quote);
         }
+        if let Some(length) = bracketed_length(self.0) {
+            let value;
+            (value, self.0) = self.0.split_at(length);
+            return Ok(value.into());
+        }
         let mut value =
             if is_spaced && self.is_at_setting() { "" } else { self.word(&[]) }.to_owned();
         ensure!(!value.is_empty(), "the value is missing");
@@ -125,13 +130,33 @@ impl<'a> Reader<'a> {
     }
 }
 
+/// The length of the value that `text` starts with, if it is all in brackets, as `[1 2; 3 4]` is.
+fn bracketed_length(text: &str) -> Option<usize> {
+    let mut depth = 0usize;
+    for (index, letter) in text.char_indices() {
+        match letter {
+            '[' | '(' => depth += 1,
+            '|' | '=' => return None,
+            _ if depth == 0 => return None,
+            ']' | ')' => depth -= 1,
+            _ => {}
+        }
+        if depth == 0 {
+            let next = text[index + 1..].chars().next();
+            return next.is_none_or(|it| it.is_whitespace() || it == '|').then_some(index + 1);
+        }
+    }
+    None
+}
+
 impl fmt::Display for Call {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&self.name)?;
         for (name, value) in &self.settings {
             let needs_quotes = value.is_empty()
                 || value.starts_with(QUOTES)
-                || value.contains(|it: char| it.is_whitespace() || it == '|');
+                || (value.contains(|it: char| it.is_whitespace() || it == '|')
+                    && bracketed_length(value) != Some(value.len()));
             // Whichever quote is rarer keeps the text within the length of any that it came from.
             let quote = QUOTES.into_iter().min_by_key(|&quote| value.matches(quote).count());
             match quote.filter(|_| needs_quotes) {
