@@ -32,7 +32,7 @@ const BLOCKS_DOWN: usize = 8;
 chain_operation! {
     /// Draws a box for each record, from its `x`, `y`, `width` and `height`.
     ///
-    /// In all drawing, rows without column names give those numbers in that order. Places are
+    /// In all drawing, rows without column names have just those numbers, in that order. Places are
     /// rounded to pixels, and nothing is smoothed. What lies outside the image, or is not finite,
     /// is left out. Records on the host are uploaded for an image on a GPU. With a thickness of 1,
     /// or filled, this equals OpenCV's `rectangle`; thicker outlines have square corners.
@@ -42,7 +42,8 @@ chain_operation! {
         "gray f32: boxes=0,0,3,2;5,-5,1e30,9 fill=true",
     ];
     pub struct DrawBoxes {
-        /// In the image's channel order; alpha may be left out. Unset, it is green, or white in gray.
+        /// In the image's channel order; alpha may be left out. Unset, it is green in RGB or BGR,
+        /// and white in gray.
         color: Option<PerChannel> = None,
         /// The width of the outline, in pixels.
         thickness: u32 = 1,
@@ -62,7 +63,8 @@ chain_operation! {
         "rgb u8: lines=0,0,40,17;30,2,3,90;-9,5,200,5;4,4,4,4;9,0,9,50 thickness=4",
     ];
     pub struct DrawLines {
-        /// In the image's channel order; alpha may be left out. Unset, it is green, or white in gray.
+        /// In the image's channel order; alpha may be left out. Unset, it is green in RGB or BGR,
+        /// and white in gray.
         color: Option<PerChannel> = None,
         /// The width of the line, in pixels.
         thickness: u32 = 1,
@@ -77,7 +79,8 @@ chain_operation! {
     pub fn draw_circles(image, circles: Records), draw_circles_into, draw_circles_in_place;
     samples ["rgb u8: circles=9,8,7;0,0,30;3,3,0", "rgb u8: circles=9,8,7;0,0,30 thickness=3"];
     pub struct DrawCircles {
-        /// In the image's channel order; alpha may be left out. Unset, it is green, or white in gray.
+        /// In the image's channel order; alpha may be left out. Unset, it is green in RGB or BGR,
+        /// and white in gray.
         color: Option<PerChannel> = None,
         /// The width of the outline, in pixels.
         thickness: u32 = 1,
@@ -93,7 +96,8 @@ chain_operation! {
     pub fn draw_points(image, points: Records), draw_points_into, draw_points_in_place;
     samples ["rgba i16: points=1,1;20.5,9.4;-1,3 color=-5,0,900"];
     pub struct DrawPoints {
-        /// In the image's channel order; alpha may be left out. Unset, it is green, or white in gray.
+        /// In the image's channel order; alpha may be left out. Unset, it is green in RGB or BGR,
+        /// and white in gray.
         color: Option<PerChannel> = None,
         /// The radius of a dot. With 0 it is one pixel.
         radius: u32 = 2,
@@ -156,9 +160,10 @@ fn draw<'a>(
 fn find_columns(records: &Records, wanted: &[&str]) -> Result<[i32; 4]> {
     let (names, mut columns) = (records.names(), [0; 4]);
     if names.is_empty() {
+        // Spare numbers mean a flat list, a transposed one, or columns in another order.
         ensure!(
-            records.columns() >= wanted.len() || records.count()? == 0,
-            "each row needs {}, and has {} number(s)",
+            records.columns() == wanted.len() || records.count()? == 0,
+            "each row is {} and nothing more, but these have {} number(s)",
             wanted.join(", "),
             records.columns()
         );

@@ -74,6 +74,9 @@ fn columns_are_found_by_name_and_only_rows_in_use_are_drawn() {
 
         let error = draw_circles(&canvas, &records, &DrawCircles::default()).unwrap_err();
         assert!(error.to_string().contains("no `radius` to draw from, only: score, y, x"));
+        let flat = Records::new(4, &[0., 0., 2., 0.]).unwrap();
+        let error = draw_points(&canvas, &flat, &DrawPoints::default()).unwrap_err();
+        assert!(error.to_string().contains("x, y and nothing more, but these have 4"));
         let nothing = Records::new(1, &[]).unwrap();
         let copy = draw_boxes(&canvas, &nothing, &DrawBoxes::default()).unwrap();
         assert_eq!(values(&copy), values(&canvas));
