@@ -129,11 +129,13 @@ impl<'a> Report<'a> {
 
 fn to_json(job: &Job, outcome: &Outcome, device: Device) -> serde_json::Value {
     let results = outcome.figures.iter().map(|(name, figures)| (name, figures.to_json()));
+    let omitted = outcome.figures.iter().map(|(name, figures)| (name, figures.omitted()));
     json!({
         "input": job.input.to_string_lossy(),
         "device": device.to_string(),
         "outputs": outcome.written.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>(),
         "results": serde_json::Value::from_iter(results),
+        "omitted": serde_json::Value::from_iter(omitted.filter(|&(_, count)| count > 0)),
         "error": outcome.error.as_ref().map(Error::to_string),
     })
 }

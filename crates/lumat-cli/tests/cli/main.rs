@@ -3,6 +3,7 @@
 mod bench;
 mod describe;
 mod folder;
+mod records;
 mod run;
 
 use std::fs;

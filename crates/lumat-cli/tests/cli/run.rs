@@ -82,7 +82,8 @@ fn figures_are_printed_and_need_no_output() {
         assert_eq!(work.succeeds(&line).out, "mean 1.5 20 7\nstddev 0.5 10 0\n");
         let results = json!({"mean": [1.5, 20.0, 7.0], "stddev": [0.5, 10.0, 0.0]});
         let expected = json!({
-            "input": "in.png", "device": device.to_string(), "outputs": [], "results": results, "error": null,
+            "input": "in.png", "device": device.to_string(), "outputs": [], "results": results,
+            "omitted": {}, "error": null,
         });
         assert_eq!(work.succeeds(&format!("{line} --json")).json(), [expected]);
     }
