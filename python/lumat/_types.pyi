@@ -21,7 +21,7 @@ class _HasArrayInterface(Protocol):
 ImageLike: TypeAlias = _HasDLPack | _HasCudaArrayInterface | _HasArrayInterface
 Numbers: TypeAlias = float | Sequence[float] | Scalars | NDArray[Any]
 # A matrix, or things to draw. Records are array-like too.
-Rows: TypeAlias = ArrayLike
+Rows: TypeAlias = ArrayLike | dict[str, Any] | Sequence[dict[str, Any]]
 Size: TypeAlias = Sequence[int]
 Box: TypeAlias = Sequence[int]
 Boxes: TypeAlias = Iterable[Iterable[int]]

@@ -99,9 +99,14 @@ pub(crate) fn option_text(kind: OptionKind, value: &Bound<'_, PyAny>) -> PyResul
         OptionKind::Number => value.extract::<f64>()?.to_string(),
         OptionKind::PerChannel => per_channel(value)?.to_string(),
         OptionKind::Size => size(value)?.to_string(),
-        OptionKind::WindowSize => match value.extract::<i64>() {
+        OptionKind::WindowSize => match value.extract::<i64>().map_err(|_| size(value)) {
             Ok(side) => side.to_string(),
-            Err(_) => size(value)?.to_string(),
+            Err(Ok(size)) => size.to_string(),
+            _ => raise!(
+                PyValueError,
+                "a window is one side, or (width, height), in whole pixels, not {}",
+                value.repr()?
+            ),
         },
         OptionKind::Matrix => crate::records::matrix(value)?.to_string(),
         OptionKind::Path => value.extract::<std::path::PathBuf>()?.display().to_string(),

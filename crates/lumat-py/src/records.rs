@@ -1,8 +1,9 @@
 //! `lumat.Records`, and rows of numbers from Python.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use lumat::{Matrix, Records};
+use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyString, PyTuple};
 
@@ -17,7 +18,12 @@ type Object<'py> = Bound<'py, PyAny>;
 /// The shape and the numbers of anything that NumPy can make an array of.
 fn numbers(value: &Object<'_>) -> PyResult<(Vec<usize>, Vec<f64>)> {
     let _inside = Inside::enter(value.py());
-    let array = exchange::numpy(value.py())?.call_method1("asarray", (value, "float64"))?;
+    let numpy = exchange::numpy(value.py())?;
+    let array = numpy.call_method1("asarray", (value,))?;
+    if numpy.call_method1("iscomplexobj", (&array,))?.is_truthy()? {
+        raise!(PyTypeError, "expected real numbers, not complex ones");
+    }
+    let array = array.call_method1("astype", ("float64",))?;
     let flat = array.call_method0("ravel")?.call_method0("tolist")?;
     Ok((array.getattr("shape")?.extract()?, flat.extract()?))
 }
@@ -30,10 +36,38 @@ pub(crate) fn matrix(value: &Object<'_>) -> PyResult<Matrix> {
     Matrix::new(shape.last().copied().unwrap_or(1), values).or_raise()
 }
 
-/// Our own records, or rows of numbers. The last axis is a row, so OpenCV's (N, 1, 2) will do.
+/// The dictionaries that `value` is, if it is one or a list of them.
+fn dictionaries<'py>(value: &Object<'py>) -> Option<Vec<Bound<'py, PyDict>>> {
+    if let Ok(one) = value.cast::<PyDict>() {
+        return Some(vec![one.clone()]);
+    }
+    let is_list = value.is_instance_of::<PyList>() || value.is_instance_of::<PyTuple>();
+    is_list.then(|| value.extract().ok())?
+}
+
+/// Records with the columns of `first`.
+fn named_rows(first: &Bound<'_, PyDict>, rows: &[Bound<'_, PyDict>]) -> PyResult<Records> {
+    let (names, mut values): (Vec<String>, _) = (first.keys().extract()?, Vec::new());
+    for (index, row) in rows.iter().enumerate() {
+        for name in &names {
+            match row.get_item(name)?.and_then(|number| number.extract().ok()) {
+                Some(number) => values.push(number),
+                None => raise!(PyValueError, "row {index} has no number for `{name}`"),
+            }
+        }
+    }
+    Records::restored(names, &values, 0).or_raise()
+}
+
+/// Our own records, their rows as dictionaries, or rows of numbers. The last axis is a row, so
+/// OpenCV's (N, 1, 2) will do.
 pub(crate) fn records(value: &Object<'_>) -> PyResult<Arc<Records>> {
     if let Ok(ours) = value.cast::<PyRecords>() {
         return Ok(ours.get().records.clone());
+    }
+    let _inside = Inside::enter(value.py());
+    if let Some(rows @ [first, ..]) = dictionaries(value).as_deref() {
+        return named_rows(first, rows).map(Arc::new);
     }
     let (shape, values) = numbers(value)?;
     let columns = shape.last().copied().unwrap_or(1).max(1);
@@ -42,21 +76,60 @@ pub(crate) fn records(value: &Object<'_>) -> PyResult<Arc<Records>> {
 
 /// Rows of numbers with named columns, which stay on their device until they are read.
 ///
-/// `records["x"]` is a column as an array. `records[0]`, and iterating, give rows as dictionaries.
+/// `records["x"]` is a column as an array. `records[0]`, and iterating, give rows as dictionaries,
+/// in which whole numbers are `int`. A slice, an array of booleans or one of indices gives those
+/// rows as `Records` on the host: `records[records["area"] > 100]`.
 #[pyclass(frozen, sequence, module = "lumat", name = "Records")]
 pub(crate) struct PyRecords {
     records: Arc<Records>,
+    /// Kept, so that taking rows one by one does not read them all each time.
+    values: OnceLock<Vec<f64>>,
 }
 
 impl From<Records> for PyRecords {
     fn from(records: Records) -> Self {
-        Self { records: Arc::new(records) }
+        Self { records: Arc::new(records), values: OnceLock::new() }
     }
 }
 
 impl PyRecords {
-    fn read(&self, py: Python<'_>) -> PyResult<Vec<f64>> {
-        ordering::run(py, &[], || self.records.read_flat())
+    fn read(&self, py: Python<'_>) -> PyResult<&[f64]> {
+        if let Some(values) = self.values.get() {
+            return Ok(values);
+        }
+        let values = ordering::run(py, &[], || self.records.read_flat())?;
+        Ok(self.values.get_or_init(|| values))
+    }
+
+    fn dictionary<'py>(&self, py: Python<'py>, row: &[f64]) -> PyResult<Bound<'py, PyDict>> {
+        let named = PyDict::new(py);
+        for (name, &number) in self.records.names().iter().zip(row) {
+            // Slices and sizes take no floats.
+            match number as i64 as f64 == number {
+                true => named.set_item(name, number as i64)?,
+                false => named.set_item(name, number)?,
+            }
+        }
+        Ok(named)
+    }
+
+    fn row<'py>(&self, py: Python<'py>, index: isize) -> PyResult<Bound<'py, PyDict>> {
+        let mut rows = self.read(py)?.chunks_exact(self.records.columns());
+        let count = rows.len();
+        match if index < 0 { rows.nth_back(!index as usize) } else { rows.nth(index as usize) } {
+            Some(row) => self.dictionary(py, row),
+            None => raise!(PyIndexError, "there is no row {index} among {count}"),
+        }
+    }
+
+    /// The rows that NumPy takes for `index`.
+    fn select(&self, index: &Object<'_>) -> PyResult<Self> {
+        let _inside = Inside::enter(index.py());
+        if index.is_instance_of::<PyTuple>() {
+            raise!(PyTypeError, "give rows or a column's name, or index `.numpy()` by both");
+        }
+        let (_, values) = numbers(&self.numpy(index.py())?.get_item(index)?)?;
+        Records::restored(self.records.names().to_vec(), &values, 0).map(Self::from).or_raise()
     }
 }
 
@@ -82,13 +155,8 @@ impl PyRecords {
 
     /// Waits for the rows, and gives a dictionary for each.
     fn tolist<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        let (names, list) = (self.names(py)?, PyList::empty(py));
-        for row in self.read(py)?.chunks(self.records.columns()) {
-            let named = PyDict::new(py);
-            names.iter().zip(row).try_for_each(|(name, value)| named.set_item(name, value))?;
-            list.append(named)?;
-        }
-        Ok(list)
+        let rows = self.read(py)?.chunks(self.records.columns());
+        PyList::new(py, rows.map(|row| self.dictionary(py, row)).collect::<PyResult<Vec<_>>>()?)
     }
 
     /// The rows as a NumPy array of float64, with a column for each name.
@@ -119,7 +187,10 @@ impl PyRecords {
     fn __getitem__<'py>(&self, index: &Object<'py>) -> PyResult<Object<'py>> {
         let (py, names) = (index.py(), self.records.names());
         let Ok(name) = index.cast::<PyString>() else {
-            return self.tolist(py)?.as_any().get_item(index);
+            return match index.extract() {
+                Ok(index) => self.row(py, index).map(Bound::into_any),
+                Err(_) => self.select(index)?.into_bound_py_any(py),
+            };
         };
         let Some(column) = names.iter().position(|known| name == known.as_str()) else {
             raise!(PyKeyError, "there is no column `{name}`; there are: {}", names.join(", "));
