@@ -145,8 +145,8 @@ impl Cells {
     }
 }
 
-/// Adds a vote to a cell that no other thread is using.
+/// Adds a vote to a cell that no other thread is using. It wraps as a GPU's does.
 #[inline(always)]
 pub(super) fn vote(cell: &AtomicU32) {
-    cell.store(cell.load(Relaxed) + 1, Relaxed);
+    cell.store(cell.load(Relaxed).wrapping_add(1), Relaxed);
 }

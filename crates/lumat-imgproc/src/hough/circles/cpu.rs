@@ -17,8 +17,9 @@ pub(super) fn find(search: &Search<'_>) -> Result<Records> {
     let row_cost = 16 * radii * normals.len() / size.height;
     for_each_strip(size.height, row_cost, &|rows| vote_in(search, &points, &normals, &cells, rows));
 
-    // Each centre's votes have been read, so its cell can hold its radius.
-    let (centres, cell_of) = (cells.winners(scale.threshold), cells.rows(0..size.height));
+    // The votes have been read, so each centre's cell can hold its radius.
+    let centres = pooled(&cells, size, scale.threshold).winners(0);
+    let cell_of = cells.rows(0..size.height);
     let centre = |place: u32| {
         [place as usize % size.width, place as usize / size.width].map(|at| at as f32 * scale.cell)
     };
@@ -110,6 +111,33 @@ fn vote_in(
             places[..count].iter().filter_map(|&place| cells.get(place as usize)).for_each(vote);
         }
     }
+}
+
+/// The votes in the 3 x 3 cells around each, or 0 unless one of those is above `threshold`.
+///
+/// Sobel's directions are a little off between the axes and the diagonals, so a large circle's votes
+/// peak in a rosette around its centre. Their sum peaks in the middle.
+fn pooled(votes: &Cells, size: Size, threshold: u32) -> Cells {
+    let sums = Cells::zeros(size);
+    for_each_strip(size.height, 16 * size.width, &|rows| {
+        // The sum and the most of each column's three cells, with an empty column at either end.
+        let mut columns = vec![(0u32, 0u32); size.width + 2];
+        for y in rows {
+            columns.fill((0, 0));
+            for row in y.saturating_sub(1)..size.height.min(y + 2) {
+                for ((sum, most), cell) in columns[1..].iter_mut().zip(votes.rows(row..row + 1)) {
+                    let own = cell.load(Relaxed);
+                    (*sum, *most) = (sum.saturating_add(own), own.max(*most));
+                }
+            }
+            for (cell, three) in sums.rows(y..y + 1).iter().zip(columns.windows(3)) {
+                if three.iter().any(|&(_, most)| most > threshold) {
+                    cell.store(three.iter().fold(0, |all, it| it.0.saturating_add(all)), Relaxed);
+                }
+            }
+        }
+    });
+    sums
 }
 
 /// Counts the points by their distance from a centre. The last count is of those out of range.

@@ -3,7 +3,7 @@
 use lumat_core::gpu::Source;
 use lumat_core::kernel::BuiltIn;
 use lumat_core::lists::{Candidates, over_list};
-use lumat_core::{Argument, Records, Result, arguments, cuda_source};
+use lumat_core::{Argument, Image, Records, Result, arguments, cuda_source};
 
 use super::{COLUMNS, Search};
 use crate::hough::voting::{self, HEADER};
@@ -11,6 +11,8 @@ use crate::hough::voting::{self, HEADER};
 static SOURCE: Source = cuda_source!("hough_circles.cu", includes: [HEADER]);
 // SAFETY: the kernel begins with the wait.
 static VOTE: BuiltIn = unsafe { BuiltIn::starting_early(&SOURCE, "vote_for_centres") };
+// SAFETY: likewise.
+static POOL: BuiltIn = unsafe { BuiltIn::starting_early(&SOURCE, "pool_votes") };
 // SAFETY: likewise.
 static MEASURE: BuiltIn = unsafe { BuiltIn::starting_early(&SOURCE, "measure_circles") };
 // SAFETY: likewise.
@@ -29,8 +31,12 @@ pub(super) fn find(search: &Search<'_>) -> Result<Records> {
     // SAFETY: the kernel clamps what it reads, and checks each cell.
     unsafe { VOTE.launch(&[image.sample().into()], &launch, &arguments) }?;
 
-    let (centres, most) =
-        (voting::winners_on_cuda(&cells, scale.threshold)?, voting::most_winners(size));
+    let mut sums = Image::empty_beside(edges, size, cells.format())?;
+    let arguments = arguments![&cells, scale.threshold, &mut sums];
+    // SAFETY: the two have one size, and the kernel checks each cell.
+    unsafe { POOL.launch(&[], &voting::flat(size.area()), &arguments) }?;
+
+    let (centres, most) = (voting::winners_on_cuda(&sums, 0)?, voting::most_winners(size));
     let mut circles = Candidates::beside(edges, most)?;
     let ((centres, centre_count), (keys, found)) = (centres.parts(), circles.parts_mut());
     let launch =

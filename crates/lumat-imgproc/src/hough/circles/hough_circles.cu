@@ -41,6 +41,22 @@ __global__ void vote_for_centres(const Key* points, const u32* found, lumat::Ima
     }
 }
 
+// As the host's `pooled`. A thread takes one cell.
+__global__ void pool_votes(lumat::Image<const u32> votes, u32 threshold, lumat::Image<u32> sums) {
+    wait_for_earlier_kernels();
+    const int x = thread_in_grid() % votes.width, y = thread_in_grid() / votes.width;
+    if (y >= votes.height) return;
+    u64 sum = 0;
+    u32 most = 0;
+#pragma unroll
+    for (int index = 0; index < 9; ++index) {
+        const int column = x + index % 3 - 1, row = y + index / 3 - 1;
+        const u32 own = votes.contains(column, row) ? votes.at(column, row) : 0;
+        sum += own, most = max(most, own);
+    }
+    sums.at(x, y) = most > threshold ? u32(min(sum, u64(~0u))) : 0;
+}
+
 // The cell of each circle's centre gets the bits of its radius.
 template <int THREADS>
 __global__ void measure_circles(const Key* centres, const u32* centre_count, const Key* points,

@@ -50,9 +50,13 @@ plain_operation! {
     /// Edge pixels vote for centres along their gradients, so blur a noisy image first. A centre
     /// takes the radius whose ring, one cell wide, is the fullest, and the edge pixels in that ring
     /// are its votes. This is the method of OpenCV's `HoughCircles` with `HOUGH_GRADIENT`: clear
-    /// circles agree with it within 3 pixels, and doubtful ones differ. Every device gives the same
-    /// list. Time grows with the range of radii, and steeply as the threshold falls. Sides are at
-    /// most 2²⁰.
+    /// circles agree with it within 3 pixels, and doubtful ones differ. At the default `cell`, a
+    /// clean disc with a radius from 10 to 100 is found within 1 pixel. Every device gives the same
+    /// list.
+    ///
+    /// Each likely centre looks at every edge pixel within `max_radius`. On a busy image, time so
+    /// grows with the square of the area unless that is set, and steeply as the threshold falls.
+    /// Sides are at most 2²⁰.
     pub fn hough_circles<'a>(
         image: impl Into<ImageView<'a>>,
         options: &HoughCircles,
