@@ -1,9 +1,9 @@
 //! Straight lines with ends.
 //!
-//! In each direction the image is cut into *strips*, two pixels wide and one apart, so that every
-//! thin line lies wholly in one. A *run* is the edge pixels of a strip between two gaps. Each run
-//! with enough votes claims its pixels and those beside them, and the best claim wins. A segment is
-//! what a run keeps, so no pixel is in two segments, and nothing depends on the order of the work.
+//! In each direction the image is cut into *strips*, two pixels wide and one apart, so that most
+//! of a thin line lies in one. A *run* is the edge pixels of a strip between two gaps. Each run with
+//! enough votes claims its pixels and those beside them, and the best claim wins. A segment is what
+//! a run keeps, so no pixel is in two segments, and nothing depends on the order of the work.
 
 mod cpu;
 mod cuda;
@@ -51,9 +51,13 @@ plain_operation! {
     /// The image is one channel of u8, whose edges are not 0. This does the job of OpenCV's
     /// `HoughLinesP` without chance, and every device gives the same list. A segment is up to two
     /// pixels wide, and only its own pixels vote for it. None is in two segments: where they meet,
-    /// or run within two pixels of each other, the stronger takes it. So ends are within 3 pixels
-    /// of the true ones. A line longer than `2 / theta` that lies between two angles may come in
-    /// pieces. There are at most 4096 angles, and sides are at most 2²⁰.
+    /// or run within two pixels of each other, the stronger takes it. Both ends are edge pixels.
+    ///
+    /// A line that lies between two angles strays from them, and may come short or in pieces. Of
+    /// lone lines up to `2 / theta` long (114 pixels by default), at the default `gap`, 98 in 100
+    /// come whole with both ends within 2 pixels; the rest lose up to about a quarter of their
+    /// length. For longer lines, or a `gap` near 0, lower `theta`. There are at most 4096 angles,
+    /// and sides are at most 2²⁰.
     pub fn hough_segments<'a>(
         image: impl Into<ImageView<'a>>,
         options: &HoughSegments,

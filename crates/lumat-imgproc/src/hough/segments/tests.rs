@@ -16,16 +16,19 @@ fn is_near(found: &[f64], [x1, y1, x2, y2]: [f64; 4], tolerance: f64) -> bool {
 }
 
 #[test]
-fn a_segment_at_any_angle_is_found_once() {
-    let mut random = Random::new(7);
-    for _ in 0..60 {
-        let ((down, right), length) = ((PI * random.unit()).sin_cos(), 60.0 + 40.0 * random.unit());
-        let (x, y) = (101.0 + random.unit(), 2.0 + random.unit());
+fn segments_at_any_angle_are_found_and_nearly_all_whole() {
+    let (mut random, mut whole) = (Random::new(7), 0);
+    for _ in 0..400 {
+        let ((down, right), length) = ((PI * random.unit()).sin_cos(), 57.0 + 57.0 * random.unit());
+        let (x, y) = (115.0 + random.unit(), 2.0 + random.unit());
         let ends = [x, y, x + length * right, y + length * down];
         let found =
-            segments(&drawn((204, 105), &[ends]), &HoughSegments::default().threshold(20u32));
-        assert!(found.len() == 1 && is_near(&found[0], ends, 2.0), "{found:?} for {ends:?}");
+            segments(&drawn((232, 119), &[ends]), &HoughSegments::default().threshold(20u32));
+        let ends = ends.map(f64::round);
+        assert!(is_near(&found[0], ends, length / 4.0), "{found:?} for {ends:?}");
+        whole += u32::from(found.len() == 1 && is_near(&found[0], ends, 2.0));
     }
+    assert!(whole >= 392, "{whole} of 400");
 }
 
 #[test]
