@@ -27,8 +27,9 @@ chain_operation! {
     /// products of the gradients over a block.
     ///
     /// It is scaled as by OpenCV's `cornerHarris`, and within 10⁻⁵ of that function's largest
-    /// value. Integers count as fractions of their type's maximum. With several channels, `M` is
-    /// the mean over all but alpha. Every device gives the same bits.
+    /// value, or twice that for the largest blocks. For an even block that holds only with
+    /// OpenCV's IPP turned off. Integers count as fractions of their type's maximum. With several
+    /// channels, `M` is the mean over all but alpha. Every device gives the same bits.
     pub fn harris(image), harris_into;
     samples ["gray u8", "rgba u16: block=2 aperture=5 border=constant border_value=900"];
     pub struct Harris {
@@ -57,7 +58,7 @@ chain_operation! {
     /// that `harris` describes.
     ///
     /// It is scaled as by OpenCV's `cornerMinEigenVal`, and within 10⁻⁵ of that function's largest
-    /// value. Every device gives the same bits.
+    /// value. With a block of 1, both are 0 but for rounding. Every device gives the same bits.
     pub fn min_eigenvalue(image), min_eigenvalue_into;
     samples ["gray f32: block=22 aperture=7 border=wrap"];
     pub struct MinEigenvalue {

@@ -47,9 +47,8 @@ plain_operation! {
     /// Those with the most votes come first.
     ///
     /// The image is one channel of u8, whose edges are not 0. Lines, votes and order are those of
-    /// OpenCV's `HoughLines` on x86-64, on every device. `rho` is always the middle of its step,
-    /// which OpenCV's misses by half a step for some values of the option. There are at most 4096
-    /// angles, and 2²⁸ pairs of an angle and a distance; sides are at most 2²⁰.
+    /// OpenCV's `HoughLines` on x86-64, on every device. There are at most 4096 angles, and 2²⁸
+    /// pairs of an angle and a distance; sides are at most 2²⁰.
     pub fn hough_lines<'a>(image: impl Into<ImageView<'a>>, options: &HoughLines) -> Result<Records> {
         find(image.into(), options).map_err(|error| error.context("hough_lines"))
     }
