@@ -21,12 +21,12 @@ BLOBS = Input(1, sample_type="u8", then=lambda gray: gray * (gray > 90))
 @check("canny", GRAY, low=50, high=150)
 @check("canny", RGB, low=150.5, high=50.5, l2=True)
 @check("canny", LEVELS, low=50, high=150, types="f32 u16 i16", gpu=False)
-@check("canny", RGBA, low=600, high=1800, size=5, gpu=False)
-@check("canny", GRAY, low=600, high=1800, size=5, l2=True, gpu=False)
-@check("canny", GRAY, low=8000, high=24000, size=7, gpu=False)
-@check("canny", RGB, low=8000, high=24000, size=7, l2=True, gpu=False)
-def canny(image: Array, low: float, high: float, size: int = 3, l2: bool = False) -> Array:
-    return cv2.Canny(image.astype(np.uint8), low, high, apertureSize=size, L2gradient=l2)
+@check("canny", RGBA, low=600, high=1800, aperture=5, gpu=False)
+@check("canny", GRAY, low=600, high=1800, aperture=5, l2=True, gpu=False)
+@check("canny", GRAY, low=8000, high=24000, aperture=7, gpu=False)
+@check("canny", RGB, low=8000, high=24000, aperture=7, l2=True, gpu=False)
+def canny(image: Array, low: float, high: float, aperture: int = 3, l2: bool = False) -> Array:
+    return cv2.Canny(image.astype(np.uint8), low, high, apertureSize=aperture, L2gradient=l2)
 
 
 @check("canny_from_gradients", DX, DY, low=200, high=600)

@@ -44,7 +44,7 @@ def test_none_found(device):
 
 @pytest.mark.parametrize(("mask", "count", "omitted"), [(MASK, 2, 1), (MASK * 0, 0, 0)])
 def test_a_pickle_keeps_names_rows_and_the_omitted(device, mask, count, omitted):
-    found = components(device, mask, max_components=2)
+    found = components(device, mask, count=2)
     copy = pickle.loads(pickle.dumps(found))
     for records in (found, copy):
         assert (records.names, records.omitted) == (NAMES, omitted)

@@ -78,6 +78,11 @@ impl FileFormat {
         };
         if !self.samples().contains(&sample) {
             let wanted = self.samples()[0];
+            // Labels and sums use little of their type's range.
+            ensure!(
+                sample != SampleType::I32,
+                "{refusal}; add the step `normalize type={wanted}`, or write {other}"
+            );
             let scale = match (wanted.full_scale(), sample.full_scale()) {
                 (to, 1.0) => to.to_string(),
                 (to, from) => format!("{to}/{from}"),

@@ -121,12 +121,11 @@ pub(super) static WORKLOADS: &[Workload] = &[
     }),
     workload("integral", UHD, Color::Gray, |rig| {
         let size = Size::new(rig.size().width + 1, rig.size().height + 1);
-        // Past 4K the sums of a white picture outgrow i32, which is then refused.
-        let fits = rig.size().area() <= (i32::MAX / 255) as usize;
-        let sample = if fits { SampleType::I32 } else { SampleType::F64 };
-        let options = Integral::default().r#type(sample);
-        rig.time(size, GRAY8.with_sample(sample), |from, to| integral_into(from, to, &options))?;
-        if fits { rig.time_npp(|_| npp::integral()) } else { Ok(()) }
+        // Past 4K the sums are f64.
+        let options = Integral::default();
+        let format = integral(rig.input()?, &options)?.format();
+        rig.time(size, format, |from, to| integral_into(from, to, &options))?;
+        if format.sample() == SampleType::I32 { rig.time_npp(|_| npp::integral()) } else { Ok(()) }
     }),
     workload("canny", UHD, Color::Gray, |rig| {
         let options = Canny::default().low(50).high(150);

@@ -40,8 +40,7 @@ fn records_are_a_line_each() {
 fn json_has_an_object_for_each_record_and_counts_those_left_out() {
     let work = pictures();
     for device in devices() {
-        let line =
-            format!("run in 'connected_components max_components=1' --json --device {device}");
+        let line = format!("run in 'connected_components count=1' --json --device {device}");
         let printed = work.succeeds(&line);
         printed.assert_says("two.png: 1 more components were left out");
         let entries = printed.json();

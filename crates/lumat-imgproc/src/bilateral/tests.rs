@@ -58,7 +58,7 @@ fn every_format_and_border_follows_the_definition() {
 
 #[test]
 fn the_largest_window_holds() {
-    let (image, options) = (noise((5, 3), PixelFormat::RGB8, 2), Bilateral::default().size(255u32));
+    let (image, options) = (noise((5, 3), PixelFormat::RGB8, 2), Bilateral::default().size(255));
     let options = options.sigma_space(60);
     assert_close(&filtered(&image, &options), &naive(&image, &options), 1.0, "255");
 }
@@ -68,7 +68,7 @@ fn remembered_weights_change_no_bit() {
     // A wide image remembers a few rows of weights, a narrower one all, and a sliver none.
     let (wide, options) =
         (noise((4000, 9), PixelFormat::GRAY8.with_sample(F32), 8), Bilateral::default());
-    let options = options.size(13u32).sigma_color(0.3);
+    let options = options.size(13).sigma_color(0.3);
     let start = |width| {
         let result = bilateral(wide.crop(Rect::new(0, 0, width, 9)).unwrap(), &options).unwrap();
         values(result.crop(Rect::new(0, 0, 20, 9)).unwrap())
@@ -106,7 +106,7 @@ fn extreme_sigmas_give_a_copy_or_a_plain_mean() {
 #[test]
 fn a_constant_border_saturates_to_the_stored_type() {
     let image = image_of((1, 1), PixelFormat::GRAY8.with_sample(U16), &[1000.0]);
-    let options = Bilateral::default().size(3u32).sigma_color(1e30).sigma_space(1e30);
+    let options = Bilateral::default().size(3).sigma_color(1e30).sigma_space(1e30);
     assert_eq!(
         values(&filtered(&image, &options.border(Border::Constant).border_value(-9))),
         [200.0]
@@ -115,8 +115,7 @@ fn a_constant_border_saturates_to_the_stored_type() {
 
 #[test]
 fn a_row_and_a_column_of_great_length_agree() {
-    let (row, options) =
-        (noise((600_000, 1), PixelFormat::GRAY8, 5), Bilateral::default().size(3u32));
+    let (row, options) = (noise((600_000, 1), PixelFormat::GRAY8, 5), Bilateral::default().size(3));
     let column = image_of((1, 600_000), row.format(), &values(&row));
     let turned = image_of(row.size(), row.format(), &values(&filtered(&column, &options)));
     assert_close(&filtered(&row, &options), &turned, 1.0, "long");
@@ -131,8 +130,8 @@ fn widening_fuses_into_one_pass() {
 #[test]
 fn bad_options_and_types_are_refused() {
     let (image, options) = (noise((4, 4), PixelFormat::GRAY8, 7), Bilateral::default);
-    assert_refused(bilateral(&image, &options().size(256u32)), "at most 255");
-    assert_refused(bilateral(&image, &options().size(0u32).sigma_space(1e30)), "give a `size`");
+    assert_refused(bilateral(&image, &options().size(256)), "at most 255");
+    assert_refused(bilateral(&image, &options().size(0).sigma_space(1e30)), "give a `size`");
     assert_refused(bilateral(&image, &options().sigma_color(f64::NAN)), "sigma_color is NaN");
     assert_refused(bilateral(&image, &options().sigma_space(-1)), "sigma_space is -1");
     let doubles = noise((4, 4), PixelFormat::GRAY8.with_sample(F64), 7);

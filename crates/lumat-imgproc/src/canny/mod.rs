@@ -33,8 +33,8 @@ chain_operation! {
     pub fn canny(image), canny_into;
     samples [
         "gray u8: low=300 high=900",
-        "rgb u8: low=40000 high=90000 size=7 l2=true",
-        "2 f32: low=10 high=25 size=5",
+        "rgb u8: low=40000 high=90000 aperture=7 l2=true",
+        "2 f32: low=10 high=25 aperture=5",
     ];
     pub struct Canny {
         /// The magnitude that every pixel of an edge exceeds.
@@ -43,7 +43,7 @@ chain_operation! {
         high: f64 = 150.0,
         /// The side of the Sobel filter: 3, 5 or 7. A step of one level gives a magnitude of 4, 48
         /// or 640.
-        size: u32 = 3,
+        aperture: u32 = 3,
         /// Whether the magnitude is √(dx² + dy²), instead of |dx| + |dy|.
         l2: bool = false,
     }
@@ -68,8 +68,8 @@ chain_operation! {
 
 impl ChainOperation for Canny {
     fn extend<'a>(&self, chain: &mut Chain<'a>, _: &[Operand<'a>]) -> Result<()> {
-        let size = self.size as usize;
-        ensure!(matches!(size, 3 | 5 | 7), "size is {size}; it must be 3, 5 or 7");
+        let size = self.aperture as usize;
+        ensure!(matches!(size, 3 | 5 | 7), "aperture is {size}; it must be 3, 5 or 7");
         regions::check_size(chain.size())?;
         let is_float = chain.format().sample() != SampleType::U8;
         // As in OpenCV, the largest filter's sums are rounded to sixteenths, to fit in 16 bits.

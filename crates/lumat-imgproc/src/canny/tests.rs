@@ -99,7 +99,7 @@ fn noise_gives_the_edges_of_a_naive_reference() {
             });
             let expected = reference(&dx, &dy, size, [low, high], l2);
             assert!(size.width != 530 || values(&expected).contains(&255.0));
-            let options = Canny::default().low(low).high(high).size(side as u32).l2(l2);
+            let options = Canny::default().low(low).high(high).aperture(side as u32).l2(l2);
             for device in devices() {
                 let edges = canny(&image.to(device).unwrap(), &options).unwrap();
                 assert_same(&edges, &expected, &format!("{format} {size} {options:?}"));
@@ -187,7 +187,7 @@ fn nan_has_no_gradient_and_huge_steps_are_edges() {
 fn bad_options_and_gradients_are_refused() {
     let image = noise((4, 4), PixelFormat::GRAY8, 1);
     let refusal = |options: Canny| canny(&image, &options).unwrap_err().to_string();
-    assert_eq!(refusal(Canny::default().size(4u32)), "canny: size is 4; it must be 3, 5 or 7");
+    assert_eq!(refusal(Canny::default().aperture(4)), "canny: aperture is 4; it must be 3, 5 or 7");
     assert!(refusal(Canny::default().low(f64::NAN)).contains("NaN"));
     let other = noise((4, 5), PixelFormat::GRAY8, 1);
     let error = canny_from_gradients(&image, &other, &CannyFromGradients::default()).unwrap_err();

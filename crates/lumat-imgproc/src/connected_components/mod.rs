@@ -29,7 +29,7 @@ options! {
         /// Components of fewer pixels become background, and get no label.
         min_area: u32 = 1,
         /// The most rows in `components`, from 1 to 2²⁴.
-        max_components: u32 = 65536,
+        count: u32 = 65536,
     }
 }
 
@@ -43,7 +43,7 @@ plain_operation! {
     /// `labels` is gray i32. It has 0 for the background, and counts from 1 in the order in which
     /// the components first appear, row by row. `components` has a row for each: its `label`, the
     /// `x`, `y`, `width` and `height` of its box, its `area` in pixels, and its centroid as
-    /// `center_x` and `center_y`. Components past `max_components` are labelled too, and the list
+    /// `center_x` and `center_y`. Components past `count` are labelled too, and the list
     /// counts them as omitted. Every device gives the same result. The image has fewer than 2³¹
     /// pixels, and fewer than 2³² with its width rounded up to a multiple of 64.
     ///
@@ -65,11 +65,11 @@ impl Operation for ConnectedComponents {
 }
 
 fn label(image: ImageView<'_>, options: &ConnectedComponents) -> Result<(Image, Records)> {
-    let (connectivity, limit, size) = (options.connectivity, options.max_components, image.size());
+    let (connectivity, limit, size) = (options.connectivity, options.count, image.size());
     ensure!(matches!(connectivity, 4 | 8), "connectivity is {connectivity}; it must be 4 or 8");
     ensure!(
         (1..=MAX_COMPONENTS).contains(&limit),
-        "max_components is {limit}; it must be from 1 to {MAX_COMPONENTS}"
+        "count is {limit}; it must be from 1 to {MAX_COMPONENTS}"
     );
     regions::check_one_channel(image.format())?;
     ensure!(

@@ -33,7 +33,7 @@ fn check(mask: &[bool], size: Size, options: &ConnectedComponents) {
         let (x, y) = (span(&|at| at % size.width), span(&|at| at / size.width));
         rows.push([label.into(), x.0, y.0, x.1, y.1, region.len() as f64, x.2, y.2]);
     }
-    rows.truncate(options.max_components as usize);
+    rows.truncate(options.count as usize);
     for device in devices() {
         let window =
             Window::holding(&mask_of(mask, size), device, &mut Random::new(size.area() as u64));
@@ -55,7 +55,7 @@ fn speckles_of_every_density_match_a_flood_fill() {
             for size in [random.size(), random.size(), Size::new(577, 131)] {
                 let mask = speckles(size, density, &mut random);
                 check(&mask, size, &options);
-                check(&mask, size, &options.clone().min_area(5u32).max_components(20u32));
+                check(&mask, size, &options.clone().min_area(5).count(20));
             }
         }
     }
@@ -73,7 +73,7 @@ fn large_masks_are_joined_across_strips_and_tiles() {
     let board: Vec<_> =
         (0..size.area()).map(|at| (at + at / size.width).is_multiple_of(2)).collect();
     check(&board, size, &options);
-    check(&board, size, &options.connectivity(4u32).max_components(1u32 << 20));
+    check(&board, size, &options.connectivity(4).count(1u32 << 20));
 }
 
 #[test]
@@ -82,7 +82,7 @@ fn a_spiral_that_fills_4k_is_one_component() {
     let line = spiral(size, 2);
     let area = line.iter().filter(|&&is_set| is_set).count() as f64;
     for device in devices() {
-        let options = ConnectedComponents::default().connectivity(4u32);
+        let options = ConnectedComponents::default().connectivity(4);
         let mask = mask_of(&line, size).to(device).unwrap();
         let (labels, components) = connected_components(&mask, &options).unwrap();
         assert_eq!(components.count().unwrap(), 1);
@@ -110,7 +110,7 @@ fn bad_options_and_colour_are_refused() {
         connected_components(&image, &options).unwrap_err().to_string()
     };
     let default = ConnectedComponents::default;
-    assert!(refusal(LABELS, default().connectivity(6u32)).contains("must be 4 or 8"));
-    assert!(refusal(LABELS, default().max_components(0u32)).contains("from 1 to 16777216"));
+    assert!(refusal(LABELS, default().connectivity(6)).contains("must be 4 or 8"));
+    assert!(refusal(LABELS, default().count(0)).contains("from 1 to 16777216"));
     assert!(refusal(PixelFormat::RGB8, default()).contains("takes one channel"));
 }

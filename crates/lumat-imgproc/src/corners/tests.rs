@@ -127,7 +127,7 @@ fn the_corners_of_squares_come_strongest_first() {
         let find = |options: GoodFeatures| points(good_features(&image, &options));
         let all = GoodFeatures::default;
         assert_eq!(find(all()), [BRIGHT, DIM].concat());
-        assert_eq!(find(all().count(3u32)), BRIGHT[..3]);
+        assert_eq!(find(all().count(3)), BRIGHT[..3]);
         assert_eq!(find(all().quality(0.1)), BRIGHT);
         assert_eq!(find(all().harris(true)), BRIGHT);
         assert_eq!(find(all().distance(19)), [&BRIGHT, &DIM[..3]].concat());
@@ -154,7 +154,7 @@ fn wild_pixels_spoil_only_their_surroundings() {
 fn a_plateau_loses_no_corner_and_a_flat_image_has_none() {
     // Every 4x4 block of this board has the same matrix.
     let board: Vec<_> = (0..200 * 100).map(|at| f64::from((at / 2 + at / 400) % 2)).collect();
-    let options = GoodFeatures::default().count(0u32).block(4u32);
+    let options = GoodFeatures::default().count(0).block(4);
     for device in devices() {
         let image = image_of((200, 100), PixelFormat::GRAY8, &board).to(device).unwrap();
         let found = points(good_features(&image, &options));
@@ -173,8 +173,8 @@ fn bad_options_are_named() {
         (options().quality(0), "`quality`"),
         (options().quality(f64::NAN), "`quality`"),
         (options().distance(-1), "`distance`"),
-        (options().block(0u32), "`block`"),
-        (options().block(256u32), "`block`"),
+        (options().block(0), "`block`"),
+        (options().block(256), "`block`"),
         (options().aperture(4), "`aperture`"),
         (options().harris(true).k(1e300), "`k`"),
     ] {

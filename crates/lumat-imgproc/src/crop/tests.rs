@@ -32,7 +32,7 @@ fn crops_add_up_and_cost_no_pass() {
         let image = noise((41, 23), PixelFormat::RGB8, 1).to(device).unwrap();
         let inner = image.crop(Rect::new(8, 3, 19, 7)).unwrap();
         let (first, second) = (part(3, 1, 30, 20), part(5, 2, 19, 7));
-        let padding = Pad::default().left(40u32).bottom(3u32).border(lumat_core::Border::Replicate);
+        let padding = Pad::default().left(40).bottom(3).border(lumat_core::Border::Replicate);
         let (padded, passes) = chained(Chain::new(image.view()), &[&first, &second, &padding]);
         assert_same(&padded, &pad(inner, &padding).unwrap(), "a border around the part alone");
         assert_eq!(passes, 1);
@@ -54,7 +54,7 @@ fn a_part_can_be_written_over_its_image() {
         impl ChainOperation for ShiftDown {
             fn extend<'a>(&self, chain: &mut Chain<'a>, _: &[Operand<'a>]) -> Result<()> {
                 part(1, 0, 1, 2).extend(chain, &[])?;
-                Pad::default().top(1u32).left(1u32).extend(chain, &[])
+                Pad::default().top(1).left(1).extend(chain, &[])
             }
         }
         lumat_core::operation::in_place("shift", &ShiftDown, (&mut image).into(), &[]).unwrap();

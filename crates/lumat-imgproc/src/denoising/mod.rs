@@ -5,7 +5,9 @@ mod padded;
 pub(crate) mod testing;
 
 use lumat_core::engine::{Bordered, Chain};
-use lumat_core::{Border, PerChannel, Result, Sample, SampleType, ensure, with_sample_type};
+use lumat_core::{Border, PerChannel, Result, SampleType, ensure};
+
+use crate::elementwise::stored_pixel;
 
 pub(crate) use padded::{SOURCE, pad};
 
@@ -40,8 +42,5 @@ pub(crate) fn extended(
     border: Border,
     value: PerChannel,
 ) -> Result<Bordered> {
-    let held =
-        |&value| with_sample_type!(stored, T => Sample::to_f64(<T as Sample>::from_f64(value)));
-    let values: Vec<_> = value.as_slice().iter().map(held).collect();
-    Bordered::new(chain, border, values[..].try_into()?)
+    Bordered::new(chain, border, stored_pixel(value, stored)?)
 }

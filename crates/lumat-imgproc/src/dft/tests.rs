@@ -159,6 +159,6 @@ fn forms_without_a_meaning_are_refused() {
     refused(3, Dft::default(), "one channel (real) or two");
     refused(1, real(), "output=real is for 2 channel(s)");
     refused(2, Dft::default().output(DftOutput::Half), "output=half is for 1 channel(s)");
-    refused(2, Dft::default().width(6u32), "width is for output=real");
-    refused(2, real().width(9u32), "that many columns or 5, not 6");
+    refused(2, Dft::default().width(6), "width is for output=real");
+    refused(2, real().width(9), "that many columns or 5, not 6");
 }

@@ -44,7 +44,7 @@ fn figures_look_as_they_should() {
     );
     assert_draws(
         &[&[2., 2., 5., 2.]],
-        |image, lines| draw_lines(image, lines, &DrawLines::default().thickness(2u32)),
+        |image, lines| draw_lines(image, lines, &DrawLines::default().thickness(2)),
         &["........", ".#####..", ".#####..", "........"],
     );
     assert_draws(
@@ -54,7 +54,7 @@ fn figures_look_as_they_should() {
     );
     assert_draws(
         &[&[0.4, 0.6], &[4., 0.]],
-        |image, points| draw_points(image, points, &DrawPoints::default().radius(1u32)),
+        |image, points| draw_points(image, points, &DrawPoints::default().radius(1)),
         &["#..##", "##..#", "#...."],
     );
 }
@@ -69,7 +69,7 @@ fn columns_are_found_by_name_and_only_rows_in_use_are_drawn() {
         records.set(&[9., 0., 1.]).unwrap();
         let records = records.to(device).unwrap();
         canvas = canvas.to(device).unwrap();
-        draw_points_in_place(&mut canvas, &records, &DrawPoints::default().radius(0u32)).unwrap();
+        draw_points_in_place(&mut canvas, &records, &DrawPoints::default().radius(0)).unwrap();
         assert_eq!(canvas.to_vec::<u8>().unwrap(), [0, 0, 0, 0, 0, 255, 0, 255, 0, 0, 0, 0]);
 
         let error = draw_circles(&canvas, &records, &DrawCircles::default()).unwrap_err();

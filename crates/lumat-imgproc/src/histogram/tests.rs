@@ -50,8 +50,8 @@ fn bins_hold_their_start_but_not_their_end() {
     for device in devices() {
         let image = gray(SampleType::F32, &given, device);
         let counts = |options| histogram(&image, &options).unwrap().read().unwrap();
-        assert_eq!(counts(Histogram::default().bins(4u32)), [2.0, 1.0, 1.0, 1.0]);
-        assert_eq!(counts(Histogram::default().bins(4u32).high(1)), [2.0, 1.0, 1.0, 0.0]);
+        assert_eq!(counts(Histogram::default().bins(4)), [2.0, 1.0, 1.0, 1.0]);
+        assert_eq!(counts(Histogram::default().bins(4).high(1)), [2.0, 1.0, 1.0, 0.0]);
 
         let flat = Image::full((600_000, 1), GRAY8, device, 255).unwrap();
         let counts = histogram(&flat, &Histogram::default()).unwrap().read().unwrap();
@@ -127,7 +127,7 @@ fn tiles_far_outside_the_image_are_not_counted() {
 fn bad_options_are_named() {
     let image = noise((9, 9), GRAY8, 3);
     let counted = |options: Histogram| histogram(&image, &options).unwrap_err().to_string();
-    assert!(counted(Histogram::default().bins(0u32)).contains("bins is from 1"));
+    assert!(counted(Histogram::default().bins(0)).contains("bins is from 1"));
     assert!(counted(Histogram::default().low(300)).contains("low below high"));
     assert!(counted(Histogram::default().high(f64::INFINITY)).contains("must be finite"));
     assert!(counted(Histogram::default().edges([1.0, f64::NAN])).contains("must rise"));

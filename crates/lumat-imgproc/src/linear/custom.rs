@@ -3,19 +3,22 @@
 use lumat_core::engine::Chain;
 use lumat_core::operation::ChainOperation;
 use lumat_core::{
-    Border, Matrix, Operand, PerChannel, Point, Result, SampleType, Size, chain_operation, ensure,
+    Border, Matrix, Operand, PerChannel, Point, Result, SampleType, chain_operation, ensure,
     invalid,
 };
 
 use super::engine::{Correlation, Outside, Weights};
+
+/// Past this a photograph would take minutes.
+const MAX_WEIGHTS: usize = 1 << 16;
 
 chain_operation! {
     /// Gives the sum of each pixel's window times a kernel, which is not mirrored.
     ///
     /// As OpenCV's `filter2D`: integers within 1 level, and floats within 1e-5 of the largest sum
     /// that the kernel could give. Both devices give the same bits. NaN spreads to every window
-    /// that holds it, even under a weight of 0. A side is at most 4095, and time grows with the
-    /// kernel's area, so prefer [`separable()`] where it applies.
+    /// that holds it, even under a weight of 0. A kernel has at most 65536 weights, and 4095 in a
+    /// side. Time grows with their number, so prefer [`separable()`], or `convolve` for hundreds.
     pub fn filter(image), filter_into;
     samples [
         "rgb u8: kernel=0,-1,0;-1,5,-1;0,-1,0",
@@ -43,6 +46,11 @@ impl ChainOperation for Filter {
         let kernel = self.kernel.as_ref();
         let kernel =
             kernel.ok_or_else(|| invalid!("give a kernel, as kernel=0,-1,0;-1,5,-1;0,-1,0"))?;
+        let count = kernel.as_slice().len();
+        ensure!(
+            count <= MAX_WEIGHTS,
+            "a kernel has at most {MAX_WEIGHTS} weights, not {count}; use `convolve`"
+        );
         let weights = Weights::Full { columns: kernel.columns(), values: kernel.as_slice().into() };
         let filter = Correlation::new(weights, Outside(self.border, self.border_value));
         Correlation { anchor: self.anchor, offset: self.offset, output: self.r#type, ..filter }

@@ -119,6 +119,6 @@ fn bad_options_are_refused() {
     let image = noise((4, 4), PixelFormat::GRAY8, 7);
     assert_refused(mean_shift(&image, &within(128, 1.0)), "1 to 127");
     assert_refused(mean_shift(&image, &within(1, f64::NAN)), "color_radius is NaN");
-    assert_refused(mean_shift(&image, &within(1, 1.0).iterations(0u32)), "1 to 100");
+    assert_refused(mean_shift(&image, &within(1, 1.0).iterations(0)), "1 to 100");
     assert_refused(mean_shift(&image, &within(1, 1.0).epsilon(-1)), "epsilon is -1");
 }

@@ -14,8 +14,8 @@ use filter::Filter;
 use lumat_core::engine::Chain;
 use lumat_core::operation::{ChainOperation, Declaration};
 use lumat_core::{
-    Border, Image, ImageView, Matrix, Operand, PerChannel, Point, Result, SampleType, Size,
-    WindowSize, chain_operation, choices, ensure, invalid,
+    Border, Image, ImageView, Matrix, Operand, PerChannel, Point, Result, SampleType, WindowSize,
+    chain_operation, choices, ensure, invalid,
 };
 
 use crate::arithmetic::Subtract;

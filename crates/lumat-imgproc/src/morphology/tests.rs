@@ -203,7 +203,7 @@ fn a_dot_grows_however_long_the_image() {
 fn iterations_of_a_small_rectangle_are_one_pass() {
     for device in devices() {
         let image = noise((40, 40), PixelFormat::new(Color::Gray, F32), 4).to(device).unwrap();
-        assert_eq!(count_passes(|| drop(erode(&image, &Erode::default().iterations(3u32)))), 1);
+        assert_eq!(count_passes(|| drop(erode(&image, &Erode::default().iterations(3)))), 1);
         let least = values(&image).into_iter().fold(1.0, f64::min);
         let flat = erode(&image, &Erode::default().iterations(u32::MAX)).unwrap();
         assert_eq!(values(&flat), [least; 1600]);

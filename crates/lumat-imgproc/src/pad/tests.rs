@@ -22,8 +22,8 @@ fn margins_wider_than_the_image_follow_each_border() {
             let expected: Vec<_> = digits.bytes().map(|digit| f64::from(digit - b'0')).collect();
             let options = || Pad::default().border(border).border_value(9.0);
             for (size, options) in [
-                ((3, 1), options().left(7u32).right(4u32)),
-                ((1, 3), options().margin(7u32).bottom(4u32).left(0u32).right(0u32)),
+                ((3, 1), options().left(7).right(4)),
+                ((1, 3), options().margin(7).bottom(4).left(0).right(0)),
             ] {
                 let image =
                     image_of(size, PixelFormat::GRAY8, &[1.0, 2.0, 3.0]).to(device).unwrap();
@@ -37,8 +37,8 @@ fn margins_wider_than_the_image_follow_each_border() {
 fn very_long_images_are_padded() {
     for device in devices() {
         for (size, options) in [
-            ((600_000, 1), Pad::default().left(600_000u32)),
-            ((1, 600_000), Pad::default().top(600_000u32)),
+            ((600_000, 1), Pad::default().left(600_000)),
+            ((1, 600_000), Pad::default().top(600_000)),
         ] {
             let image = noise(size, PixelFormat::GRAY8, 1).to(device).unwrap();
             let padded = pad(&image, &options.border(Border::Wrap)).unwrap();

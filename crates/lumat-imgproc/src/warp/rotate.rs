@@ -2,9 +2,7 @@
 
 use lumat_core::engine::{Bordered, Chain};
 use lumat_core::operation::ChainOperation;
-use lumat_core::{
-    Border, Operand, PerChannel, Point, Result, Size, chain_operation, ensure, invalid,
-};
+use lumat_core::{Border, Operand, PerChannel, Point, Result, Size, chain_operation, ensure};
 
 use super::matrix::narrowed;
 use crate::flip::turn;

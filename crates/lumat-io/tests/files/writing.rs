@@ -157,6 +157,7 @@ fn refusals_name_the_remedy() {
             FileFormat::Png,
             "`convert type=u8 scale=255`, or write .tiff or .npy",
         ),
+        ((2, 2), Color::Gray, SampleType::I32, FileFormat::Png, "`normalize type=u8`"),
         ((2, 2), Color::Rgb, U16, FileFormat::Jpeg, "`convert type=u8 scale=255/65535`"),
         ((2, 2), Color::Rgba, U8, FileFormat::Jpeg, "`color to=rgb`, or write .png"),
         ((2, 2), Color::Rgb, U8, FileFormat::Pgm, "`color to=gray`"),

@@ -41,12 +41,12 @@ fn discs_are_found_within_the_limits_given() {
     let image = image_of((240, 160), PixelFormat::GRAY8, &discs(PixelFormat::GRAY8));
     let options = HoughCircles::default;
     assert_found(&image, &options(), &DISCS);
-    assert_found(&image, &options().cell(2).threshold(60u32), &DISCS);
+    assert_found(&image, &options().cell(2).threshold(60), &DISCS);
     assert_found(&image, &options().distance(30), &DISCS[..3]);
-    assert_found(&image, &options().min_radius(18u32).max_radius(45u32), &DISCS[1..3]);
+    assert_found(&image, &options().min_radius(18).max_radius(45), &DISCS[1..3]);
     assert_found(&image, &options().canny(2000), &[]);
     let all = circles(&image, &options()).0;
-    assert_eq!(circles(&image, &options().count(1u32)), (all[..1].to_vec(), 3));
+    assert_eq!(circles(&image, &options().count(1)), (all[..1].to_vec(), 3));
 }
 
 #[test]
@@ -63,7 +63,7 @@ fn wild_pixels_and_other_types_change_nothing() {
 
 #[test]
 fn noise_agrees_across_devices_and_keeps_its_distance() {
-    let options = HoughCircles::default().threshold(8u32).max_radius(12u32).distance(6);
+    let options = HoughCircles::default().threshold(8).max_radius(12).distance(6);
     let (found, _) = circles(&noise((400, 300), PixelFormat::GRAY8, 9), &options);
     assert!(found.len() > 1024, "{}", found.len());
     for (index, a) in found.iter().enumerate() {
@@ -81,8 +81,8 @@ fn bad_input_is_named() {
         (options().canny(f64::NAN), "`canny`"),
         (options().cell(0.5), "`cell`"),
         (options().distance(-3), "`distance`"),
-        (options().min_radius(9u32).max_radius(8u32), "`max_radius`"),
-        (options().max_radius(5001u32), "`max_radius`"),
+        (options().min_radius(9).max_radius(8), "`max_radius`"),
+        (options().max_radius(5001), "`max_radius`"),
         (options().min_radius(u32::MAX), "`min_radius`"),
     ] {
         assert_refused(hough_circles(&image, &options), cause);

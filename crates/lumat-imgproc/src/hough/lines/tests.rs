@@ -13,7 +13,7 @@ fn lines(edges: &Image, options: &HoughLines) -> (Vec<Vec<f64>>, usize) {
 #[test]
 fn drawn_lines_come_with_their_votes_and_ends() {
     let drawing = [[0.0, 30.0, 199.0, 30.0], [150.0, 0.0, 150.0, 119.0], [0.0, 99.0, 99.0, 0.0]];
-    let (edges, options) = (drawn((200, 120), &drawing), HoughLines::default().threshold(90u32));
+    let (edges, options) = (drawn((200, 120), &drawing), HoughLines::default().threshold(90));
     let expected = [
         [30.0, PI / 2.0, 200.0, 0.0, 30.0, 199.0, 30.0],
         [150.0, 0.0, 120.0, 150.0, 0.0, 150.0, 119.0],
@@ -28,7 +28,7 @@ fn drawn_lines_come_with_their_votes_and_ends() {
     for (found, expected) in found.iter().zip(expected) {
         assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-3), "{found:?}");
     }
-    assert_eq!(lines(&edges, &options.clone().count(1u32)), (found[..1].to_vec(), 2));
+    assert_eq!(lines(&edges, &options.clone().count(1)), (found[..1].to_vec(), 2));
     assert_eq!(lines(&edges, &options.min_theta(0).max_theta(0.5)).0, found[1..2]);
 }
 
@@ -84,7 +84,7 @@ fn thin_and_empty_images_work() {
     assert_eq!(lines(&tall, &options).0, [[0.0, 0.0, 6e5, 0.0, 0.0, 0.0, 599_999.0]]);
     let wide = Image::full((600_000, 1), PixelFormat::GRAY8, Device::Cpu, 1).unwrap();
     assert_eq!(lines(&wide, &options).0[0][2], 6e5);
-    assert_eq!(lines(&drawn((1, 1), &[]), &options.threshold(0u32)), (vec![], 0));
+    assert_eq!(lines(&drawn((1, 1), &[]), &options.threshold(0)), (vec![], 0));
 }
 
 #[test]
@@ -98,7 +98,7 @@ fn bad_input_is_named() {
         (options().theta(1e-300), "raise `theta`"),
         (options().min_theta(2).max_theta(1), "`max_theta`"),
         (options().max_theta(f64::INFINITY), "`max_theta`"),
-        (options().count(0u32), "`count`"),
+        (options().count(0), "`count`"),
     ] {
         assert_refused(hough_lines(&edges, &options), cause);
     }

@@ -22,8 +22,7 @@ fn segments_at_any_angle_are_found_and_nearly_all_whole() {
         let ((down, right), length) = ((PI * random.unit()).sin_cos(), 57.0 + 57.0 * random.unit());
         let (x, y) = (115.0 + random.unit(), 2.0 + random.unit());
         let ends = [x, y, x + length * right, y + length * down];
-        let found =
-            segments(&drawn((232, 119), &[ends]), &HoughSegments::default().threshold(20u32));
+        let found = segments(&drawn((232, 119), &[ends]), &HoughSegments::default().threshold(20));
         let ends = ends.map(f64::round);
         assert!(is_near(&found[0], ends, length / 4.0), "{found:?} for {ends:?}");
         whole += u32::from(found.len() == 1 && is_near(&found[0], ends, 2.0));
@@ -41,7 +40,7 @@ fn crossing_and_thick_lines_stay_whole() {
     ];
     let expected = drawing.clone();
     drawing.extend([[200.0, 100.0, 260.0, 100.0], [200.0, 102.0, 260.0, 102.0]]);
-    let found = segments(&drawn((300, 200), &drawing), &HoughSegments::default().gap(0u32));
+    let found = segments(&drawn((300, 200), &drawing), &HoughSegments::default().gap(0));
     assert_eq!(found.len(), 4, "{found:?}");
     assert!(found.iter().zip(expected).all(|(found, ends)| is_near(found, ends, 1.0)), "{found:?}");
 }
@@ -52,12 +51,12 @@ fn gaps_lengths_and_votes_are_exact() {
         let (second, end) = (f64::from(40 + gap), f64::from(69 + gap));
         let (long, short) = ([0.0, 5.0, 39.0, 5.0], [second, 5.0, end, 5.0]);
         let edges = drawn((400, 9), &[long, short]);
-        let options = |gap: u32| HoughSegments::default().threshold(29u32).gap(gap);
+        let options = |gap: u32| HoughSegments::default().threshold(29).gap(gap);
         assert_eq!(segments(&edges, &options(gap)), [[0.0, 5.0, end, 5.0]]);
         assert_eq!(segments(&edges, &options(gap - 1).length(29)), [long, short]);
         assert_eq!(segments(&edges, &options(gap - 1).length(29.1)), [long]);
-        assert_eq!(segments(&edges, &options(gap - 1).threshold(30u32)), [long]);
-        let first = options(gap - 1).count(1u32);
+        assert_eq!(segments(&edges, &options(gap - 1).threshold(30)), [long]);
+        let first = options(gap - 1).count(1);
         let found = found_everywhere(&edges, |edges| hough_segments(edges, &first));
         assert_eq!(found, (vec![long.to_vec()], 1));
     }
@@ -139,7 +138,7 @@ fn bad_options_are_named() {
     let (edges, options) = (drawn((9, 9), &[]), HoughSegments::default);
     for (options, cause) in [
         (options().length(f64::NAN), "`length`"),
-        (options().gap(70_000u32), "`gap`"),
+        (options().gap(70_000), "`gap`"),
         (options().theta(0), "`theta`"),
     ] {
         assert_refused(hough_segments(&edges, &options), cause);

@@ -9,9 +9,9 @@ mod sums;
 use lumat_core::SampleType::{F32, F64, I32};
 use lumat_core::engine::{Bordered, Chain, Margins};
 use lumat_core::gpu::rehearsed_architecture;
-use lumat_core::{
-    Border, Device, PerChannel, Point, Result, Sample, SampleType, Size, ensure, with_sample_type,
-};
+use lumat_core::{Border, Device, PerChannel, Point, Result, SampleType, Size, ensure};
+
+use crate::elementwise::stored_pixel;
 
 pub(super) use sums::BoxSum;
 
@@ -55,8 +55,7 @@ impl Outside {
     /// The same, with the value that the chain's pixels can hold, ahead of widening them.
     fn stored(self, chain: &Chain<'_>) -> Result<Self> {
         self.of(chain)?;
-        let sample = chain.format().sample();
-        self.map(|value| with_sample_type!(sample, T => T::from_f64(value).to_f64()))
+        Ok(Self(self.0, stored_pixel(self.1, chain.format().sample())?))
     }
 
     fn map(self, function: impl Fn(f64) -> f64) -> Result<Self> {

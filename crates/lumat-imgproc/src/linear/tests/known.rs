@@ -2,7 +2,7 @@
 
 use lumat_core::SampleType::{F32, I32, U16};
 use lumat_core::testing::{assert_close, assert_same, devices, image_of, noise, values};
-use lumat_core::{Border, Color, Device, Image, PixelFormat, Size};
+use lumat_core::{Border, Color, Device, Image, Matrix, PixelFormat};
 
 use crate::linear::*;
 
@@ -41,8 +41,8 @@ fn derivatives_of_polynomials() {
         let middle = |image: lumat_core::Result<Image>| values(&image.unwrap())[4 * 9 + 4];
         let slope = scene((9, 9), GRAY, device, |x, y| 100.0 + 3.0 * x - 5.0 * y);
         assert_eq!(middle(sobel(&slope, &Sobel::default())), 3.0 * 8.0);
-        assert_eq!(middle(sobel(&slope, &Sobel::default().dx(0u32).dy(1u32))), -5.0 * 8.0);
-        assert_eq!(middle(sobel(&slope, &Sobel::default().size(5u32))), 3.0 * 128.0);
+        assert_eq!(middle(sobel(&slope, &Sobel::default().dx(0).dy(1))), -5.0 * 8.0);
+        assert_eq!(middle(sobel(&slope, &Sobel::default().size(5))), 3.0 * 128.0);
         assert_eq!(middle(scharr(&slope, &Scharr::default())), 3.0 * 32.0);
         let bowl = scene((9, 9), GRAY, device, |x, y| x * x + 2.0 * y * y);
         for (size, gain) in [(1u32, 1.0), (3, 4.0), (5, 64.0)] {
@@ -57,7 +57,7 @@ fn line_sums_slide_along_their_axis() {
         let image = image_of((3, 2), GRAY, &[1.0, 2.0, 4.0, 8.0, 16.0, 32.0]).to(device).unwrap();
         let across = row_sum(&image, &RowSum::default().border(Border::Constant)).unwrap();
         assert_eq!(values(&across), [3.0, 7.0, 6.0, 24.0, 56.0, 48.0]);
-        let down = column_sum(&image, &ColumnSum::default().anchor(0u32).border(Border::Replicate));
+        let down = column_sum(&image, &ColumnSum::default().anchor(0).border(Border::Replicate));
         assert_eq!(values(&down.unwrap()), [17.0, 34.0, 68.0, 24.0, 48.0, 96.0]);
     }
 }
@@ -163,14 +163,21 @@ fn bad_options_are_refused_with_a_remedy() {
         (blur(Gaussian::default().sigma(f64::NAN)), "finite"),
         (blur(Gaussian::default().size(3).border_value([1, 2])), "border_value"),
         (box_filter(&image, &BoxFilter::default().size(0)), "from 1 to 1023"),
+        (
+            filter(
+                &image,
+                &Filter::default().kernel(Matrix::new(257, vec![1.0; 257 * 256]).unwrap()),
+            ),
+            "use `convolve`",
+        ),
         (box_filter(&image, &BoxFilter::default().anchor((3, 0))), "not a pixel of the window"),
         (filter(&image, &Filter::default()), "give a kernel"),
         (filter(&image, &Filter::default().kernel([1.0, 1e300])), "finite"),
         (separable(&image, &Separable::default().row([[1.0; 2]; 2])), "one list"),
-        (sobel(&image, &Sobel::default().dx(3u32)), "too small"),
-        (sobel(&image, &Sobel::default().dx(0u32)), "both 0"),
-        (scharr(&image, &Scharr::default().dy(1u32)), "dx=0 dy=1"),
-        (laplacian(&image, &Laplacian::default().size(33u32)), "at most 31"),
+        (sobel(&image, &Sobel::default().dx(3)), "too small"),
+        (sobel(&image, &Sobel::default().dx(0)), "both 0"),
+        (scharr(&image, &Scharr::default().dy(1)), "dx=0 dy=1"),
+        (laplacian(&image, &Laplacian::default().size(33)), "at most 31"),
         (adaptive_threshold(&image, &AdaptiveThreshold::default().size(2)), "must be odd"),
         (pyr_up(&noise((4, 4), GRAY.with_sample(I32), 1), &PyrUp::default()), "convert type=f32"),
     ] {

@@ -181,7 +181,7 @@ fn boxes_follow_the_definition() {
 fn pyramids_follow_the_definition() {
     let line = [1.0, 4.0, 6.0, 4.0, 1.0];
     let kernel = Matrix::from(line.map(|down| line.map(|across| down * across)));
-    let blur = |image: &Image| correlate(image, &kernel, Size::new(2, 2), Border::Reflect101);
+    let blur = |image: &Image| correlate(image, &kernel, Point::new(2.0, 2.0), Border::Reflect101);
     for (channels, sample) in [(1, U8), (3, U8), (1, I16), (2, F32)] {
         let format = format(channels, sample);
         let round = |value: f64| if sample.is_float() { value } else { (value + 0.5).floor() };
