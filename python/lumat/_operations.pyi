@@ -201,7 +201,7 @@ def blend(image: ImageLike, other: ImageLike | Numbers, weight: ImageLike | Numb
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
 
-def box_filter(image: ImageLike, *, size: int | Size = 3, normalize: bool = True, type: DType | None = None, anchor: Size | None = None, border: str = 'reflect101', border_value: Numbers = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+def box_filter(image: ImageLike, *, size: int | Size = 3, normalize: bool = True, type: DType | None = None, anchor: Numbers | None = None, border: str = 'reflect101', border_value: Numbers = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Gives the mean or the sum of each pixel's window, in a time that hardly grows with its size.
 
     As OpenCV's `boxFilter` and `blur`, within 1 level. Integers are summed exactly and alike on
@@ -221,7 +221,7 @@ def box_filter(image: ImageLike, *, size: int | Size = 3, normalize: bool = True
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
 
-def canny(image: ImageLike, *, low: float = 50, high: float = 150, size: int = 3, l2: bool = False, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+def canny(image: ImageLike, *, low: float = 50, high: float = 150, aperture: int = 3, l2: bool = False, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Finds edges with Canny's method. The result is gray u8: 255 on an edge, and 0 elsewhere.
 
     An edge is a ridge of the Sobel gradient's magnitude that stays above `low` and somewhere
@@ -237,8 +237,8 @@ def canny(image: ImageLike, *, low: float = 50, high: float = 150, size: int = 3
     Args:
         low: The magnitude that every pixel of an edge exceeds.
         high: The magnitude that some pixel of each edge exceeds. If it is the lesser, the two swap.
-        size: The side of the Sobel filter: 3, 5 or 7. A step of one level gives a magnitude of 4,
-            48 or 640.
+        aperture: The side of the Sobel filter: 3, 5 or 7. A step of one level gives a magnitude of
+            4, 48 or 640.
         l2: Whether the magnitude is √(dx² + dy²), instead of |dx| + |dy|.
         out: What to write to and give back, in place of a new result.
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
@@ -274,9 +274,9 @@ def cart_to_polar(image: ImageLike, y: ImageLike | None = None, *, degrees: bool
 def clahe(image: ImageLike, *, clip: float = 40, tiles: int | Size = 8, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Equalises the histogram around each pixel, with a limit on the contrast. The format stays.
 
-    Each channel goes by itself, and alpha is left as it is. Floats are first rounded to 65536
-    levels from 0 to 1; i32 is refused. Tiles times channels is at most 131072 for 8 bits, and
-    512 for more. Equal to OpenCV's `CLAHE`.
+    Each channel goes by itself, and alpha is left as it is. Floats are first clamped to 0 to 1,
+    NaN to 0, and rounded to 65536 levels; i32 is refused. Tiles times channels is at most 131072
+    for 8 bits, and 512 for more. Equal to OpenCV's `CLAHE`.
 
     Args:
         clip: How many times its fair share of a tile a level may have. 0 is no limit.
@@ -370,13 +370,13 @@ def compare(image: ImageLike, other: ImageLike | Numbers, *, relation: str = 'eq
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
 
-def connected_components(image: ImageLike, *, connectivity: int = 8, min_area: int = 1, max_components: int = 65536) -> tuple[Image, Records]:
+def connected_components(image: ImageLike, *, connectivity: int = 8, min_area: int = 1, count: int = 65536) -> tuple[Image, Records]:
     r"""Numbers the connected parts of a mask: one channel of any type, whose background is zero.
 
     `labels` is gray i32. It has 0 for the background, and counts from 1 in the order in which
     the components first appear, row by row. `components` has a row for each: its `label`, the
     `x`, `y`, `width` and `height` of its box, its `area` in pixels, and its centroid as
-    `center_x` and `center_y`. Components past `max_components` are labelled too, and the list
+    `center_x` and `center_y`. Components past `count` are labelled too, and the list
     counts them as omitted. Every device gives the same result. The image has fewer than 2³¹
     pixels, and fewer than 2³² with its width rounded up to a multiple of 64.
 
@@ -387,7 +387,7 @@ def connected_components(image: ImageLike, *, connectivity: int = 8, min_area: i
         connectivity: 8 joins pixels that share a side or a corner, and 4 only those that share a
             side.
         min_area: Components of fewer pixels become background, and get no label.
-        max_components: The most rows in `components`, from 1 to 2²⁴.
+        count: The most rows in `components`, from 1 to 2²⁴.
     """
 
 def convert(image: ImageLike, *, type: DType | None = None, scale: float = 1, offset: float = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
@@ -432,7 +432,8 @@ def count_nonzero(image: ImageLike, mask: ImageLike | None = None) -> Scalars:
     """
 
 def crop(image: ImageLike, *, rect: Box | None = None, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
-    r"""Copies a rectangle of an image, in the same format.
+    r"""Copies a rectangle of an image, in the same format. A Bayer mosaic gets the pattern that
+    starts at the rectangle's corner.
 
     In a pipeline it costs nothing: the next step reads the rectangle where it is, and sees
     nothing around it. Outside of one, a view does the same. The rectangle must lie within the
@@ -451,9 +452,9 @@ def demosaic(image: ImageLike, *, pattern: str | None = None, method: str = 'bil
     and f64. Integers round and saturate, u8 and u16 with halves going up; floats are not clipped.
 
     `bilinear` equals OpenCV's `demosaicing` to RGB and BGR, in which the outermost pixels are
-    copies of those inside them, and to gray is within 1 for u8 and 2 for u16. `malvar` reflects the image at its
-    edges, and so does `bilinear` if a side is below 3, where OpenCV gives black. All devices give
-    the same result.
+    copies of those inside them, and to gray is within 1 for u8 and 2 for u16. `malvar` reflects
+    the image at its edges, and so does `bilinear` if a side is below 3, where OpenCV gives black.
+    All devices give the same result.
 
     Args:
         pattern: The pattern of an image that has no Bayer colour, such as one from a file. One of:
@@ -487,21 +488,21 @@ def dft(image: ImageLike, *, inverse: bool = False, scale: bool = False, rows: b
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
 
-def dilate(image: ImageLike, *, size: int | Size = 3, shape: str = 'rect', element: Rows | None = None, anchor: Rows | None = None, iterations: int = 1, border: str = 'constant', border_value: Numbers | None = None, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+def dilate(image: ImageLike, *, size: int | Size = 3, shape: str = 'rect', element: Rows | None = None, anchor: Numbers | None = None, iterations: int = 1, border: str = 'constant', border_value: Numbers | None = None, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Replaces each sample by the greatest under a structuring element, keeping the format.
 
     With a rectangle this is the box maximum filter, whose time barely grows with its size. Other
     elements cost about one step for each run of pixels in their rows.
 
     The result is exact: equal on every device, and to OpenCV's `dilate`, so the element is not
-    mirrored. NaN does not count, and is the result where nothing does. Every type but f64 is
-    taken.
+    mirrored. Unlike there, NaN does not count, and is the result of floats where nothing does.
+    Every type but f64 is taken.
 
     Args:
         size: The element's size: sides up to 8191 for a rectangle, and 511 otherwise.
         shape: The element's shape. One of: rect, cross, ellipse, diamond.
         element: The element itself, in place of `size` and `shape`: its pixels are those not 0.
-        anchor: The pixel of the element that lies on the result, as `X,Y`. Unset, the middle.
+        anchor: The pixel of the element that lies on the result, as `x,y`. Unset, the middle.
         iterations: How often each erosion or dilation is done. A rectangle grows instead, at no
             further cost; other elements take at most 4096.
         border: What lies beyond the edges. One of: constant, replicate, reflect, reflect101, wrap.
@@ -543,15 +544,15 @@ def divide(image: ImageLike, other: ImageLike | Numbers, *, scale: float = 1, ty
 def draw_boxes(image: ImageLike, boxes: Rows, *, color: Numbers | None = None, thickness: int = 1, fill: bool = False, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Draws a box for each record, from its `x`, `y`, `width` and `height`.
 
-    In all drawing, rows without column names give those numbers in that order. Places are
+    In all drawing, rows without column names have just those numbers, in that order. Places are
     rounded to pixels, and nothing is smoothed. What lies outside the image, or is not finite,
     is left out. Records on the host are uploaded for an image on a GPU. With a thickness of 1,
     or filled, this equals OpenCV's `rectangle`; thicker outlines have square corners.
 
     Args:
         boxes: (x, y, width, height) for each item: of the one image, or one in each.
-        color: In the image's channel order; alpha may be left out. Unset, it is green, or white in
-            gray.
+        color: In the image's channel order; alpha may be left out. Unset, it is green in RGB or
+            BGR, and white in gray.
         thickness: The width of the outline, in pixels.
         fill: Whether to fill the inside.
         out: What to write to and give back, in place of a new result.
@@ -565,8 +566,8 @@ def draw_circles(image: ImageLike, circles: Rows, *, color: Numbers | None = Non
     OpenCV's `circle`.
 
     Args:
-        color: In the image's channel order; alpha may be left out. Unset, it is green, or white in
-            gray.
+        color: In the image's channel order; alpha may be left out. Unset, it is green in RGB or
+            BGR, and white in gray.
         thickness: The width of the outline, in pixels.
         fill: Whether to fill the inside.
         out: What to write to and give back, in place of a new result.
@@ -580,8 +581,8 @@ def draw_lines(image: ImageLike, lines: Rows, *, color: Numbers | None = None, t
     both ends are in the image. Thicker lines have round ends.
 
     Args:
-        color: In the image's channel order; alpha may be left out. Unset, it is green, or white in
-            gray.
+        color: In the image's channel order; alpha may be left out. Unset, it is green in RGB or
+            BGR, and white in gray.
         thickness: The width of the line, in pixels.
         out: What to write to and give back, in place of a new result.
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
@@ -593,8 +594,8 @@ def draw_points(image: ImageLike, points: Rows, *, color: Numbers | None = None,
     See [`draw_boxes()`] for the rules of drawing. Equal to a filled `circle` in OpenCV.
 
     Args:
-        color: In the image's channel order; alpha may be left out. Unset, it is green, or white in
-            gray.
+        color: In the image's channel order; alpha may be left out. Unset, it is green in RGB or
+            BGR, and white in gray.
         radius: The radius of a dot. With 0 it is one pixel.
         out: What to write to and give back, in place of a new result.
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
@@ -603,15 +604,15 @@ def draw_points(image: ImageLike, points: Rows, *, color: Numbers | None = None,
 def equalize(image: ImageLike, *, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Spreads the levels so that each is about as common as the others. The format stays.
 
-    Each channel goes by itself, and alpha is left as it is. Floats are first rounded to 65536
-    levels from 0 to 1; i32 is refused. Equal to OpenCV's `equalizeHist`.
+    Each channel goes by itself, and alpha is left as it is. Floats are first clamped to 0 to 1,
+    NaN to 0, and rounded to 65536 levels; i32 is refused. Equal to OpenCV's `equalizeHist`.
 
     Args:
         out: What to write to and give back, in place of a new result.
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
 
-def erode(image: ImageLike, *, size: int | Size = 3, shape: str = 'rect', element: Rows | None = None, anchor: Rows | None = None, iterations: int = 1, border: str = 'constant', border_value: Numbers | None = None, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+def erode(image: ImageLike, *, size: int | Size = 3, shape: str = 'rect', element: Rows | None = None, anchor: Numbers | None = None, iterations: int = 1, border: str = 'constant', border_value: Numbers | None = None, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Replaces each sample by the least under a structuring element, keeping the format.
 
     With a rectangle this is the box minimum filter. The rest is as for `dilate`, and the result
@@ -621,7 +622,7 @@ def erode(image: ImageLike, *, size: int | Size = 3, shape: str = 'rect', elemen
         size: The element's size: sides up to 8191 for a rectangle, and 511 otherwise.
         shape: The element's shape. One of: rect, cross, ellipse, diamond.
         element: The element itself, in place of `size` and `shape`: its pixels are those not 0.
-        anchor: The pixel of the element that lies on the result, as `X,Y`. Unset, the middle.
+        anchor: The pixel of the element that lies on the result, as `x,y`. Unset, the middle.
         iterations: How often each erosion or dilation is done. A rectangle grows instead, at no
             further cost; other elements take at most 4096.
         border: What lies beyond the edges. One of: constant, replicate, reflect, reflect101, wrap.
@@ -664,13 +665,13 @@ def expression(image: ImageLike, other: ImageLike | None = None, *, code: Text |
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
 
-def filter(image: ImageLike, *, kernel: Rows | None = None, type: DType | None = None, offset: float = 0, anchor: Size | None = None, border: str = 'reflect101', border_value: Numbers = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+def filter(image: ImageLike, *, kernel: Rows | None = None, type: DType | None = None, offset: float = 0, anchor: Numbers | None = None, border: str = 'reflect101', border_value: Numbers = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Gives the sum of each pixel's window times a kernel, which is not mirrored.
 
     As OpenCV's `filter2D`: integers within 1 level, and floats within 1e-5 of the largest sum
     that the kernel could give. Both devices give the same bits. NaN spreads to every window
-    that holds it, even under a weight of 0. A side is at most 4095, and time grows with the
-    kernel's area, so prefer [`separable()`] where it applies.
+    that holds it, even under a weight of 0. A kernel has at most 65536 weights, and 4095 in a
+    side. Time grows with their number, so prefer [`separable()`], or `convolve` for hundreds.
 
     Args:
         kernel: The weights, as `0,-1,0;-1,5,-1;0,-1,0`.
@@ -711,9 +712,13 @@ def gamma(image: ImageLike, *, value: float | None = None, curve: str = 'bt709',
 def gaussian(image: ImageLike, *, size: int | Size | None = None, sigma: float | None = None, sigma_y: float | None = None, border: str = 'reflect101', border_value: Numbers = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Blurs an image with a Gaussian window, keeping its format. Give a size, a sigma or both.
 
-    As OpenCV's `GaussianBlur`: u8 equals it up to size 31 and is within 2 levels beyond; 16 bits
-    are within 1 level, and f32 within 1e-6 of the largest sample. Both devices give the same
-    bits. A side is at most 4095. Like all linear filters, this refuses i32 and f64.
+    Equal to OpenCV's `GaussianBlur` for u8 up to size 31. Other integer results are within 1
+    level of what that gives for floats; its own weights for u8 and u16 are rounded, which with a
+    large sigma can cost it over 10 levels. f32 is within 1e-6 of the largest sample up to size
+    127, and 1e-5 beyond.
+
+    Both devices give the same bits. A side is at most 4095. Like all linear filters, this
+    refuses i32 and f64.
 
     Args:
         size: The window, with odd sides. Unset, or for a side of 0, it reaches 3 sigma for u8 and 4
@@ -784,8 +789,9 @@ def harris(image: ImageLike, *, block: int = 3, aperture: int = 3, k: float = 0.
     products of the gradients over a block.
 
     It is scaled as by OpenCV's `cornerHarris`, and within 10⁻⁵ of that function's largest
-    value. Integers count as fractions of their type's maximum. With several channels, `M` is
-    the mean over all but alpha. Every device gives the same bits.
+    value, or twice that for the largest blocks. For an even block that holds only with
+    OpenCV's IPP turned off. Integers count as fractions of their type's maximum. With several
+    channels, `M` is the mean over all but alpha. Every device gives the same bits.
 
     Args:
         block: The side of the block, from 1 to 255.
@@ -803,7 +809,12 @@ def histogram(image: ImageLike, mask: ImageLike | None = None, *, bins: int | No
 
     They are those of the first channel, then those of the next. A bin holds its start but not
     its end. Samples in no bin, NaN among them, and pixels where the mask is 0 are not counted.
-    The image has fewer than 2³² pixels. Equal to OpenCV's `calcHist` of each channel.
+    The image has fewer than 2³² pixels.
+
+    Equal to OpenCV's `calcHist` of each channel, if `low` and `high` are exact as f32. In both,
+    rounding may put a sample that lies just on the start of a bin into the one before, and for
+    u16 they may differ in which. `edges` are compared exactly, and so are integers in bins whose
+    width is a power of two.
 
     Args:
         bins: The number of bins of equal width, at most 65536. Unset, it is 256.
@@ -821,9 +832,13 @@ def hough_circles(image: ImageLike, *, threshold: int = 30, canny: float = 100, 
     Edge pixels vote for centres along their gradients, so blur a noisy image first. A centre
     takes the radius whose ring, one cell wide, is the fullest, and the edge pixels in that ring
     are its votes. This is the method of OpenCV's `HoughCircles` with `HOUGH_GRADIENT`: clear
-    circles agree with it within 3 pixels, and doubtful ones differ. Every device gives the same
-    list. Time grows with the range of radii, and steeply as the threshold falls. Sides are at
-    most 2²⁰.
+    circles agree with it within 3 pixels, and doubtful ones differ. At the default `cell`, a
+    clean disc with a radius from 10 to 100 is found within 1 pixel. Every device gives the same
+    list.
+
+    Each likely centre looks at every edge pixel within `max_radius`. On a busy image, time so
+    grows with the square of the area unless that is set, and steeply as the threshold falls.
+    Sides are at most 2²⁰.
 
     Args:
         threshold: A centre, and then its radius, each need more votes than this. OpenCV's `param2`.
@@ -842,9 +857,8 @@ def hough_lines(image: ImageLike, *, threshold: int = 100, rho: float = 1, theta
     Those with the most votes come first.
 
     The image is one channel of u8, whose edges are not 0. Lines, votes and order are those of
-    OpenCV's `HoughLines` on x86-64, on every device. `rho` is always the middle of its step,
-    which OpenCV's misses by half a step for some values of the option. There are at most 4096
-    angles, and 2²⁸ pairs of an angle and a distance; sides are at most 2²⁰.
+    OpenCV's `HoughLines` on x86-64, on every device. There are at most 4096 angles, and 2²⁸
+    pairs of an angle and a distance; sides are at most 2²⁰.
 
     Args:
         threshold: A line needs more votes than this.
@@ -862,9 +876,13 @@ def hough_segments(image: ImageLike, *, threshold: int = 50, length: float = 0, 
     The image is one channel of u8, whose edges are not 0. This does the job of OpenCV's
     `HoughLinesP` without chance, and every device gives the same list. A segment is up to two
     pixels wide, and only its own pixels vote for it. None is in two segments: where they meet,
-    or run within two pixels of each other, the stronger takes it. So ends are within 3 pixels
-    of the true ones. A line longer than `2 / theta` that lies between two angles may come in
-    pieces. There are at most 4096 angles, and sides are at most 2²⁰.
+    or run within two pixels of each other, the stronger takes it. Both ends are edge pixels.
+
+    A line that lies between two angles strays from them, and may come short or in pieces. Of
+    lone lines up to `2 / theta` long (114 pixels by default), at the default `gap`, 98 in 100
+    come whole with both ends within 2 pixels; the rest lose up to about a quarter of their
+    length. For longer lines, or a `gap` near 0, lower `theta`. There are at most 4096 angles,
+    and sides are at most 2²⁰.
 
     Args:
         threshold: A segment needs more edge pixels than this.
@@ -889,8 +907,8 @@ def integral(image: ImageLike, *, squared: bool = False, type: DType | None = No
     r"""Gives at each (x, y) the sum of the pixels above and to the left of it.
 
     The result is one pixel wider and higher, starts with a row and a column of zeros, and has
-    the image's channels and colour. It never wraps: i32 is refused if the brightest image of
-    that size would not fit, which for u8 is past 8,421,504 pixels, just above 3840x2160.
+    the image's channels and colour. It never wraps: i32 is for sizes at which the brightest
+    image fits, which for u8 is up to 8,421,504 pixels, just above 3840x2160.
 
     Integers are summed exactly, below 2⁶³, and then rounded, so devices are equal; i32 and f64
     results below 2⁵³ equal OpenCV's `integral`. Floats are summed in f64 in a fixed order, and
@@ -899,7 +917,8 @@ def integral(image: ImageLike, *, squared: bool = False, type: DType | None = No
     Args:
         squared: Whether the squares of the samples are summed.
         type: The result's sample type: i32, f32 or f64. Unset, it is i32 for plain sums of 8-bit
-            samples, and otherwise f64. One of: u8, i8, u16, i16, i32, f16, f32, f64.
+            samples while they are sure to fit, and otherwise f64. One of: u8, i8, u16, i16, i32,
+            f16, f32, f64.
         out: What to write to and give back, in place of a new result.
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
@@ -1013,14 +1032,17 @@ def match_template(image: ImageLike, template: ImageLike, *, method: str = 'ccoe
 
     The result is one channel of f32, whose pixel (x, y) is for the window with that top left
     corner. As in OpenCV, a normed score with nothing to divide by is 0, or 1 for `sqdiff_normed`,
-    and a flat template scores 1 everywhere under `ccoeff_normed`.
+    and a flat template scores 1 everywhere under `ccoeff_normed`. That method also takes a
+    window for flat if its squared distances from the mean sum to at most 0.5, and its standard
+    deviation is below about 0.1% of its level; subtract the level from such faint floats first.
 
     For u8 the sums are exact, and scores are the same on every device. Other types are summed in
     f64, and agree within 1e-6. OpenCV's `matchTemplate` sums in f32: it is within 1e-5 of the
     largest sum of squares, which in nearly flat windows moves its normed scores by much more.
 
     Large templates go through spectra, for which a GPU needs cuFFT; up to 4096 samples of u8, or
-    256 of another type, never do there. A sample that is not finite spoils scores far from it.
+    256 of another type, never do there. A sample that is not finite, or is some
+    100,000 times the others, spoils scores far from it.
 
     Args:
         method: The score. One of: sqdiff, sqdiff_normed, ccorr, ccorr_normed, ccoeff,
@@ -1120,7 +1142,7 @@ def min_eigenvalue(image: ImageLike, *, block: int = 3, aperture: int = 3, borde
     that `harris` describes.
 
     It is scaled as by OpenCV's `cornerMinEigenVal`, and within 10⁻⁵ of that function's largest
-    value. Every device gives the same bits.
+    value. With a block of 1, both are 0 but for rounding. Every device gives the same bits.
 
     Args:
         block: The side of the block, from 1 to 255.
@@ -1152,13 +1174,14 @@ def moments(image: ImageLike, mask: ImageLike | None = None, *, binary: bool = F
     Binary images and integers of up to 16 bits are summed exactly, and give the same bits on
     every device; the longer side cubed, times the area, is below 2¹⁰⁶. Other types are summed
     in f64 in a fixed order, and a sample that is not finite makes its channel's figures NaN.
-    Devices and OpenCV agree within 10⁻¹⁰ of the spatial moment of the same order.
+    Devices and OpenCV agree within 10⁻¹⁰ of the spatial moment of the same order, taken of the
+    absolute values; for `normalized` that bound is scaled as the moment is.
 
     Args:
         binary: Whether every sample that is not zero counts as 1.
     """
 
-def morphology(image: ImageLike, *, operation: str = 'open', size: int | Size = 3, shape: str = 'rect', element: Rows | None = None, anchor: Rows | None = None, iterations: int = 1, border: str = 'constant', border_value: Numbers | None = None, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+def morphology(image: ImageLike, *, operation: str = 'open', size: int | Size = 3, shape: str = 'rect', element: Rows | None = None, anchor: Numbers | None = None, iterations: int = 1, border: str = 'constant', border_value: Numbers | None = None, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Opens, closes, outlines or matches with a structuring element, keeping the format.
 
     The steps are those of `erode` and `dilate`, and differences saturate, so the result equals
@@ -1171,7 +1194,7 @@ def morphology(image: ImageLike, *, operation: str = 'open', size: int | Size = 
         size: The element's size: sides up to 8191 for a rectangle, and 511 otherwise.
         shape: The element's shape. One of: rect, cross, ellipse, diamond.
         element: The element itself, in place of `size` and `shape`: its pixels are those not 0.
-        anchor: The pixel of the element that lies on the result, as `X,Y`. Unset, the middle.
+        anchor: The pixel of the element that lies on the result, as `x,y`. Unset, the middle.
         iterations: How often each erosion or dilation is done. A rectangle grows instead, at no
             further cost; other elements take at most 4096.
         border: What lies beyond the edges. One of: constant, replicate, reflect, reflect101, wrap.
@@ -1236,7 +1259,7 @@ def norm(image: ImageLike, mask: ImageLike | None = None, *, kind: str = 'l2') -
 
     With a mask only the pixels under it count. A NaN among them makes every norm NaN. Limits
     and rounding are those of `sum`. Within 10⁻¹² of the result of OpenCV's `norm` for 8-bit
-    samples, and 10⁻⁶ for others.
+    samples, and 10⁻⁶ for others, except where its squares of i16 overflow, at -32768.
 
     Args:
         kind: Which norm. One of: l1, l2, l2_squared, inf.
@@ -1252,14 +1275,18 @@ def norm_diff(image: ImageLike, other: ImageLike, mask: ImageLike | None = None,
         kind: Which norm. One of: l1, l2, l2_squared, inf.
     """
 
-def normalize(image: ImageLike, mask: ImageLike | None = None, *, kind: str = 'l2', low: float = 0, high: float | None = None, type: DType | None = None, out: ImageLike | None = None) -> Image:
+def normalize(image: ImageLike, mask: ImageLike | None = None, *, kind: str = 'min_max', low: float = 0, high: float | None = None, type: DType | None = None, out: ImageLike | None = None) -> Image:
     r"""Scales the samples so that they span `low` to `high`, or so that their norm is `high`.
 
     All channels are measured together, as by `min_max` or `norm`, and nothing is read back from
     the GPU. With a mask only the pixels under it are measured, and the others become 0. If the
-    range or the norm is at most 2⁻⁵², every sample becomes `low`. The result has the image's
-    channels and colour. Within 1 level of OpenCV's `normalize`, or for floats 10⁻⁶ of the
-    largest result. Devices are equal, except after summing floats, where those bounds hold.
+    range or the norm is at most 2⁻⁵², every sample becomes `low`; if it is not finite, `low` or
+    NaN. The result has the image's channels and colour, and unless `type` is set its sample
+    type, so a norm of integers needs `type=f32` or a large `high`.
+
+    Within 1 level of OpenCV's `normalize`, or for floats 10⁻⁶ of the largest result; but a `low`
+    above `high` inverts the image, where OpenCV exchanges them. Devices are equal, except after
+    summing floats, where those bounds hold.
 
     Args:
         kind: What is measured. One of: min_max, l1, l2, inf.
@@ -1274,8 +1301,9 @@ def normalize(image: ImageLike, mask: ImageLike | None = None, *, kind: str = 'l
 def otsu(image: ImageLike, *, max: float | None = None, mode: str = 'binary', out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Thresholds each channel at the level that Otsu's method finds for it. The format stays.
 
-    Floats are first rounded to 65536 levels from 0 to 1; i32 is refused. Equal to OpenCV's
-    `threshold` with `THRESH_OTSU`, unless two levels part the image equally well.
+    Floats are first clamped to 0 to 1, NaN to 0, and rounded to 65536 levels; i32 is refused.
+    Equal to OpenCV's `threshold` with `THRESH_OTSU`, unless two levels part the image equally
+    well.
 
     Args:
         max: What the binary modes write. Unset, it is full scale: 255 for u8, and 1 for floats.
@@ -1289,6 +1317,7 @@ def otsu_level(image: ImageLike) -> Scalars:
     r"""Gives the level at which [`otsu()`] thresholds each channel.
 
     It is the highest sample of the darker class, or the type's lowest value for a flat image.
+    Otherwise it is what OpenCV's `threshold` returns, unless two levels are equally good.
     """
 
 def pad(image: ImageLike, *, margin: int = 0, top: int | None = None, bottom: int | None = None, left: int | None = None, right: int | None = None, border: str = 'constant', border_value: Numbers = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
@@ -1433,8 +1462,8 @@ def rect_stddev(image: ImageLike, *, size: int | Size = 3, border: str = 'reflec
     It does the job of OpenCV's `cuda::rectStdDev` straight from the image, with no integrals.
     The variance divides by the window's area. Integers of up to 16 bits are summed exactly, so
     devices are equal and a flat area gives 0. Other types are summed in f64, at a cost that
-    grows with the window's sides; a NaN or an infinity makes NaN of its own windows alone.
-    Results are within 10⁻⁶ of the window's largest sample.
+    grows with the window's sides; a NaN, an infinity or an f64 whose square overflows makes NaN
+    of its own windows alone. Results are within 10⁻⁶ of the window's largest sample.
 
     Args:
         size: The window, with sides from 1 to 255. An even side has its pixel just past the middle.
@@ -1457,8 +1486,9 @@ def reduce(image: ImageLike, mask: ImageLike | None = None, *, to: str = 'row', 
     Args:
         to: The result's shape. One of: row, column.
         method: What is made of each line. One of: sum, mean, min, max.
-        type: The result's sample type. Unset, it is the input's; but sums of 8-bit samples are i32,
-            and those of other types than f32 are f64. One of: u8, i8, u16, i16, i32, f16, f32, f64.
+        type: The result's sample type. Unset, it is the input's; but sums of 8-bit samples are i32
+            while they are sure to fit, and others but those of f32 are f64. One of: u8, i8, u16,
+            i16, i32, f16, f32, f64.
         out: What to write to and give back, in place of a new result.
     """
 
@@ -1581,7 +1611,7 @@ def scharr(image: ImageLike, *, dx: int = 1, dy: int = 0, scale: float = 1, offs
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
 
-def separable(image: ImageLike, *, row: Rows | None = None, column: Rows | None = None, type: DType | None = None, offset: float = 0, anchor: Size | None = None, border: str = 'reflect101', border_value: Numbers = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+def separable(image: ImageLike, *, row: Rows | None = None, column: Rows | None = None, type: DType | None = None, offset: float = 0, anchor: Numbers | None = None, border: str = 'reflect101', border_value: Numbers = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Filters each row with one list of weights, and then each column with another.
 
     As OpenCV's `sepFilter2D`, with the tolerances of [`filter()`]. Nothing is rounded between the
@@ -1761,10 +1791,13 @@ def warp_affine(image: ImageLike, *, matrix: Rows | None = None, size: Size | No
     r"""Moves each pixel (x, y) to `matrix` times (x, y, 1), keeping the image's format.
 
     Pixel centres are whole numbers, and places are found in f32, as in OpenCV 5's `warpAffine`.
-    At the same places `nearest` equals it, and the others are within 1 level (f32 within 1e-6 of
-    white). Its places may differ in their last bits, which u8 does not show but for ties of
-    `nearest`; and for i16 or two channels it rounds them to 1/32. Every device gives the same
-    pixels.
+    At the same places `linear` and `cubic` are within 1 level of it (f32 within 1e-6 of white).
+    `nearest` equals it, but halfway between two pixels takes the even one, as OpenCV's `remap`
+    does, where its `warpAffine` may take the later. Its places may differ in their last bits,
+    which u8 does not show but for ties of `nearest`; and for i16 or two channels it rounds them
+    to 1/32. Every device gives the same pixels.
+
+    A NaN or an infinity spoils each pixel whose window holds it, even with a weight of 0.
 
     i32 and f64 images take `nearest` alone. A side has at most 2,097,152 pixels. A matrix that
     is not finite, or cannot be inverted, is refused.
