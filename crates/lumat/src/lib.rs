@@ -20,6 +20,8 @@
 pub mod catalogue;
 mod pipeline;
 mod sample_picture;
+#[cfg(test)]
+mod stress_tests;
 
 pub use lumat_core::operation::Value;
 pub use lumat_core::{

@@ -127,6 +127,12 @@ impl Bordered {
         code.bytes(&bytes[..16 + self.value().len().next_multiple_of(8)], 8);
     }
 
+    /// Where row `y` will be read from, for [prefetching](cpu::prefetch). Null if it is computed.
+    pub fn address_of_row(&self, source: &RowSource, y: isize) -> *const u8 {
+        let place = source.whole::<u8>().zip(self.border.fold(y, self.size.height));
+        place.map_or(std::ptr::null(), |(rows, y)| rows[y].as_ptr())
+    }
+
     /// Fills `padded` with row `y`, which may be anywhere, from `left` pixels before its start. The
     /// length of `padded` says how far past its end that goes.
     pub fn read_row(&self, source: &mut RowSource, y: isize, left: usize, padded: &mut [u8]) {

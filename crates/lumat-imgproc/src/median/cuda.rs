@@ -5,7 +5,7 @@ use lumat_core::gpu::Source;
 use lumat_core::{Result, SampleType, Size, cuda_source};
 
 use super::Filter;
-use crate::rank::{self, WARP};
+use crate::rank::{self, TILE_ROWS, WARP};
 
 static NETWORK: Source = cuda_source!("median_network.cu", includes: [rank::SOURCE]);
 static HISTOGRAM: Source = cuda_source!("median_histogram.cu");
@@ -19,10 +19,9 @@ pub(super) fn describe(filter: &Filter, code: &mut Code<'_>) -> Result<Size> {
     let (Filter { input, window }, format) = (filter, filter.input.format());
     let sides = [window.width as i32, window.height as i32];
     if filter.is_small() {
-        let rows = if window.area() > 25 { 8 } else { 16 };
-        let constants = [rank::run_length(format) as i32, rows as i32, sides[0], sides[1]];
+        let constants = [rank::run_length(format) as i32, TILE_ROWS as i32, sides[0], sides[1]];
         code.functor(&NETWORK, "MedianNetwork", &constants);
-        return rank::word_columns(code, input, Margins::of(*window), rows);
+        return rank::word_columns(code, input, Margins::of(*window));
     }
     input.field(code);
     code.field(sides);

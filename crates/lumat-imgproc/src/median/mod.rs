@@ -6,6 +6,7 @@ mod network;
 mod small;
 #[cfg(test)]
 mod tests;
+mod unrolled;
 
 use std::ops::Range;
 
@@ -101,7 +102,8 @@ impl Sampler for Filter {
 
     fn run_strip(&self, _: usize, rows: Range<usize>, source: &mut RowSource, sink: &mut RowSink) {
         let run = with_key!(self.input.format().sample(), T => match self.window {
-            Size { width: 3, height: 3 } => small::three_by_three::<T>,
+            Size { width: 3, height: 3 } => unrolled::three_by_three::<T>,
+            Size { width: 5, height: 5 } => unrolled::five_by_five::<T>,
             _ if self.is_small() => small::by_network::<T>,
             _ => large::in_tiles::<T>,
         });

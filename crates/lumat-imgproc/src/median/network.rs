@@ -1,7 +1,7 @@
 //! The comparisons that give the medians of a few windows, one below the other.
 //!
 //! The method is that of `median_network.cu`. Here it is a list of steps, each of which runs over
-//! several vectors: that is about as fast as code for each size, and builds far sooner.
+//! several vectors: that is half as fast as code for each size, and builds far sooner.
 
 use lumat_core::Size;
 

@@ -1,86 +1,17 @@
-//! Medians of small windows on the CPU.
+//! Medians of small windows on the CPU, by running a list of comparisons.
 
 use std::ops::Range;
 
-use bytemuck::{cast_slice, cast_slice_mut};
+use bytemuck::cast_slice_mut;
 use fearless_simd::Simd;
-use lumat_core::cpu::{self, RowRing, Scratch};
+use lumat_core::cpu::{RowRing, Scratch};
 use lumat_core::engine::{RowSink, RowSource};
 use lumat_core::{Size, with_simd};
 use lumat_cuda::PerProcess;
 
 use super::network::{self, ROWS, Step};
 use super::{Filter, MAX_NETWORK_SIDE};
-use crate::rank::{InputRows, Key, LINE, fill_margins};
-
-#[inline(always)]
-fn middle<T: Key>(a: T, b: T, c: T) -> T {
-    a.min(b).max(a.max(b).min(c))
-}
-
-/// Sorts each column once. The median is then the middle one of the greatest low, the middle
-/// middle and the least high.
-pub(super) fn three_by_three<T: Key>(
-    filter: &Filter,
-    rows: Range<usize>,
-    source: &mut RowSource,
-    sink: &mut RowSink,
-) {
-    let (channels, width) = (filter.input.format().channels(), filter.input.size().width);
-    let (count, padded) = (width * channels, (width + 2) * channels);
-    let mut input = InputRows::new(filter.input, source, rows.start as isize - 1, 3);
-    let mut memory: [Scratch; 3] = Default::default();
-    // The rows themselves start on cache lines.
-    let skipped = LINE / size_of::<T>() - channels;
-    let mut sorted = memory.each_mut().map(|row| &mut row.values::<T>(skipped + padded)[skipped..]);
-    for y in rows {
-        input.advance(source, y as isize + 2);
-        let [a, b, c] = [-1, 0, 1].map(|down| cast_slice(input.row(y as isize + down)));
-        let [low, mid, high] = sorted.each_mut().map(|row| &mut row[channels..][..count]);
-        cpu::vectorized(
-            #[inline(always)]
-            || sort_columns(a, b, c, low, mid, high),
-        );
-        sorted.iter_mut().for_each(|row| fill_margins(&filter.input, 1, cast_slice_mut(row)));
-        sink.row(y, |output| {
-            cpu::vectorized(
-                #[inline(always)]
-                || join_columns(sorted[0], sorted[1], sorted[2], cast_slice_mut(output)),
-            );
-        });
-    }
-}
-
-#[inline(always)]
-fn sort_columns<T: Key>(a: &[T], b: &[T], c: &[T], low: &mut [T], mid: &mut [T], high: &mut [T]) {
-    let count = low.len();
-    let (a, b, c) = (&a[..count], &b[..count], &c[..count]);
-    let (mid, high) = (&mut mid[..count], &mut high[..count]);
-    for x in 0..count {
-        let (lesser, greater) = (a[x].min(b[x]), a[x].max(b[x]));
-        (low[x], high[x]) = (lesser.min(c[x]), greater.max(c[x]));
-        mid[x] = lesser.max(greater.min(c[x]));
-    }
-}
-
-#[inline(always)]
-fn join_columns<T: Key>(low: &[T], mid: &[T], high: &[T], output: &mut [T]) {
-    #[inline(always)]
-    fn neighbours<T>(row: &[T], count: usize) -> [&[T]; 3] {
-        let channels = (row.len() - count) / 2;
-        [&row[..count], &row[channels..][..count], &row[2 * channels..][..count]]
-    }
-    let count = output.len();
-    let (low, mid, high) =
-        (neighbours(low, count), neighbours(mid, count), neighbours(high, count));
-    for x in 0..count {
-        output[x] = middle(
-            low[0][x].max(low[1][x]).max(low[2][x]),
-            middle(mid[0][x], mid[1][x], mid[2][x]),
-            high[0][x].min(high[1][x]).min(high[2][x]),
-        );
-    }
-}
+use crate::rank::{Key, LINE};
 
 /// What each step of a network runs over.
 const SLOT_BYTES: usize = 256;

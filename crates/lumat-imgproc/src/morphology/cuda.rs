@@ -6,7 +6,7 @@ use lumat_core::{Result, Size, cuda_source};
 
 use super::element::{Lookup, Run, kept_lengths};
 use super::filter::{Extreme, Pass, Step};
-use crate::rank::{self, WARP};
+use crate::rank::{self, TILE_ROWS, WARP};
 
 static SMALL: Source = cuda_source!("morphology_small.cu", includes: [rank::SOURCE]);
 static COLUMN: Source = cuda_source!("morphology_column.cu", includes: [rank::SOURCE]);
@@ -45,11 +45,8 @@ fn small(Pass { input, step, .. }: &Pass, greater: i32, code: &mut Code<'_>) -> 
     let Step { window, left, top, .. } = *step;
     let (right, bottom) = (window.width - 1 - left, window.height - 1 - top);
     let (margins, run) = (Margins { left, right, top, bottom }, rank::run_length(input.format()));
-    // The widest pixels leave no room for more where both margins are rounded up.
-    let tall_bytes = margins.patch_bytes(Size::new(WARP * run, 16), input.format());
-    let rows = if tall_bytes <= Code::MAX_SHARED_BYTES { 16 } else { 8 };
     let mut constants = vec![greater];
-    let sides = [run, rows, window.width, left, top];
+    let sides = [run, TILE_ROWS, window.width, left, top];
     constants.extend(sides.map(|side| side as i32));
     let bits = |length: usize| (1 << length) - 1;
     let first_mask = constants.len();
@@ -59,7 +56,7 @@ fn small(Pass { input, step, .. }: &Pass, greater: i32, code: &mut Code<'_>) -> 
         constants[first_mask + run.y] |= bits(run.length) << run.x;
     }
     code.functor(&SMALL, "ExtremeOfSmall", &constants);
-    rank::word_columns(code, input, margins, rows)
+    rank::word_columns(code, input, margins)
 }
 
 fn column(Pass { input, step, .. }: &Pass, greater: i32, code: &mut Code<'_>) -> Result<Size> {

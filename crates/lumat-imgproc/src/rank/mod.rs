@@ -14,6 +14,8 @@ pub(crate) use rows::{InputRows, fill_margins};
 
 pub(crate) static SOURCE: Source = cuda_source!("rank.cuh");
 pub(crate) const WARP: usize = 32;
+/// The rows of a small window's tile. Taller ones share more rows, but fewer warps then fit.
+pub(crate) const TILE_ROWS: usize = 8;
 
 /// The pixels of a row that a lane stores at once. They fill whole words.
 pub(crate) fn run_length(format: PixelFormat) -> usize {
@@ -24,14 +26,13 @@ pub(crate) fn run_length(format: PixelFormat) -> usize {
     }
 }
 
-/// Gives the fields and memory of `WordColumns`, for tiles of `rows`.
+/// Gives the fields and memory of `WordColumns`.
 pub(crate) fn word_columns(
     code: &mut Code<'_>,
     input: &Bordered,
     margins: Margins,
-    rows: usize,
 ) -> Result<Size> {
-    let tile = Size::new(WARP * run_length(input.format()), rows);
+    let tile = Size::new(WARP * run_length(input.format()), TILE_ROWS);
     input.field(code);
     code.shared_bytes(margins.patch_bytes(tile, input.format()))?;
     Ok(tile)

@@ -10,8 +10,9 @@ use lumat_core::cpu::{self, Scratch};
 use lumat_core::engine::{Chain, Code, Margins, RowSink, RowSource, Sampler};
 use lumat_core::{Result, Sample, SampleType, Size, with_simd};
 
+use super::halves::{self, Finish};
 use super::marching::{MAX_SIDE, Marching};
-use super::rows::{self, BLOCK, entering, weigh};
+use super::rows::{self, BLOCK, entering};
 use super::{Correlation, Weights};
 
 /// Adds the filter to the chain, with a result of u8, i16 or f32, if its weights allow.
@@ -131,6 +132,7 @@ impl Sampler for SeparableBytes {
         let is_narrow = most <= if self.is_signed { 0x7fff } else { 0xff00 };
         // Multiplying pairs takes signed numbers, so unsigned ones are lowered by half their range.
         let lowered = if is_narrow || self.is_signed { 0 } else { 0x8000 };
+        let direct = self.finish(most);
 
         for y in strip.clone() {
             let entering = entering(&strip, y, step, margins.top, tall);
@@ -139,17 +141,21 @@ impl Sampler for SeparableBytes {
             }
             let window = (entering.end - tall as isize..).map(|row| ring.row::<u8>(row));
             let (taps, count) = nonzero(window, &self.column);
-            weigh_bytes(&taps[..count], lowered, &mut columns[..read]);
-
+            let ahead = input.address_of_row(source, entering.end);
             let mut finish = |output: &mut [u8]| {
+                let ahead = [ahead, output.as_ptr()];
+                halves::down(&taps[..count], lowered, &mut columns[..read], ahead);
                 if !is_narrow {
                     let sums = sums.values(blocks);
                     self.wide_across(columns, lowered, pairs.values(columns.len()), sums);
                     return self.round::<i32>(cast_slice(sums), output);
                 }
                 let (taps, count) = nonzero((0..).map(|tap| &columns[tap * channels..]), &self.row);
-                let sums = sums.values(blocks);
-                weigh_halves(&taps[..count], sums);
+                if let Some(direct) = direct {
+                    return halves::across(&taps[..count], direct, output);
+                }
+                let sums = sums.values::<u16>(blocks);
+                halves::across(&taps[..count], Finish::Sum, cast_slice_mut(sums));
                 match self.is_signed {
                     true => self.round::<i16>(cast_slice(sums), output),
                     false => self.round::<u16>(cast_slice(sums), output),
@@ -167,6 +173,26 @@ impl Sampler for SeparableBytes {
 }
 
 impl SeparableBytes {
+    /// The rounding of 16-bit sums up to `most`, if the pass across can do it.
+    fn finish(&self, most: i32) -> Option<Finish> {
+        let divisor = most / 255;
+        match (self.rounding, self.output, self.is_signed) {
+            (Rounding::Shift(0), I16, _) if most <= 0x7fff => Some(Finish::Sum),
+            (Rounding::Shift(bits), U8, false) if divisor <= 1 << bits && bits <= 8 => {
+                Some(Finish::Shifted(bits))
+            }
+            // An odd divisor leaves no ties, so f32 rounds the same way.
+            (Rounding::Scale(scale, 0.0), U8, false)
+                if matches!(divisor, 3..=127)
+                    && divisor % 2 == 1
+                    && scale == (1.0 / f64::from(divisor)) as f32 =>
+            {
+                Some(Finish::Divided(divisor as u16))
+            }
+            _ => None,
+        }
+    }
+
     /// Filters across into 32 bits, taking two taps in each multiplication.
     fn wide_across(&self, columns: &[u16], lowered: u16, pairs: &mut [[u16; 2]], sums: &mut [i32]) {
         let channels = self.shape.input.format().channels();
@@ -186,11 +212,6 @@ impl SeparableBytes {
     fn round<Sum: Pod + Into<i32>>(&self, sums: &[u8], output: &mut [u8]) {
         let scaled = |sum: Sum, scale, offset| sum.into() as f32 * scale + offset;
         match (self.rounding, self.output) {
-            (Rounding::Shift(shift), U8)
-                if size_of::<Sum>() == 2 && !self.is_signed && shift <= 8 =>
-            {
-                round_halves(sums, shift, output);
-            }
             (Rounding::Shift(shift), U8) => cpu::map(sums, output, move |sum: Sum| {
                 ((sum.into() + (1 << shift >> 1)) >> shift).clamp(0, 255) as u8
             }),
@@ -210,11 +231,6 @@ impl SeparableBytes {
     }
 }
 
-fn round_halves(sums: &[u8], shift: u32, output: &mut [u8]) {
-    let half = 1u16 << shift >> 1;
-    cpu::map(sums, output, move |sum: u16| ((sum + half) >> shift).min(255) as u8);
-}
-
 /// The rows whose weights are not 0, and how many they are. Negative weights wrap around.
 fn nonzero<'a, T>(
     rows: impl Iterator<Item = &'a [T]>,
@@ -226,16 +242,6 @@ fn nonzero<'a, T>(
         count += 1;
     }
     (taps, count)
-}
-
-fn weigh_bytes(taps: &[(&[u8], u16)], start: u16, sums: &mut [u16]) {
-    let add = |sum: u16, tap: u8, weight| sum.wrapping_add(u16::from(tap).wrapping_mul(weight));
-    with_simd!(_ => weigh(taps, start, sums, add));
-}
-
-fn weigh_halves(taps: &[(&[u16], u16)], sums: &mut [u16]) {
-    let add = |sum: u16, tap: u16, weight| sum.wrapping_add(tap.wrapping_mul(weight));
-    with_simd!(_ => weigh(taps, 0, sums, add));
 }
 
 #[inline(always)]

@@ -2,6 +2,7 @@
 
 mod bytes;
 mod floats;
+mod halves;
 mod marching;
 mod rows;
 mod sums;
