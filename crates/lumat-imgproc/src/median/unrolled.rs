@@ -134,10 +134,10 @@ fn medians_of_9<T: Key>([a, b, c]: [&[T]; 3], channels: usize, output: &mut [T])
     }
     let count = output.len();
     let (a, b, c) = (taps(a, channels, count), taps(b, channels, count), taps(c, channels, count));
-    for x in 0..count {
+    for (x, median) in output.iter_mut().enumerate() {
         let (a, b, c) = (sorted(a, x), sorted(b, x), sorted(c, x));
         let (low, high) = (a[0].max(b[0]).max(c[0]), a[2].min(b[2]).min(c[2]));
-        output[x] = middle(low, middle(a[1], b[1], c[1]), high);
+        *median = middle(low, middle(a[1], b[1], c[1]), high);
     }
 }
 
