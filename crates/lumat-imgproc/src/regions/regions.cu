@@ -35,12 +35,12 @@ template <bool DIAGONAL> struct Neighbourhood {
         }
     }
 
-    LUMAT_INLINE void join_above(Forest forest, int bit) const {
+    template <class AnyForest> LUMAT_INLINE void join_above(AnyForest forest, int bit) const {
         forest.unite(node_of(word, run_at(own, bit)), node_of(word - across, run_at(above, bit)));
     }
 
     // Of the four pixels where the words meet, one pair at most is not joined in another way.
-    LUMAT_INLINE void join_left(Forest forest) const {
+    template <class AnyForest> LUMAT_INLINE void join_left(AnyForest forest) const {
         const bool here = own & 1, up = above & 1, beside = left >> 31,
                    across_corner = above_left >> 31;
         if (up && across_corner) return;
@@ -57,7 +57,8 @@ __global__ void __launch_bounds__(TILE_THREADS)
     join_tiles(BitPlane bits, BitPlane seeds, Image<i32> parents) {
     __shared__ i32 memory[WORD_RUNS * (TILE_THREADS + 1)];
     wait_for_earlier_kernels();
-    const Forest local(memory, TILE_THREADS + 1), whole(parents);
+    const ForestIn<true> local(memory, TILE_THREADS + 1);
+    const Forest whole(parents);
     const BitTile tile(bits.width);
     const int column = tile.column(), y = tile.y(), thread = threadIdx.x;
     const auto within_tile = [&](int column, int y) {
@@ -72,7 +73,7 @@ __global__ void __launch_bounds__(TILE_THREADS)
     const u32 seeded = seeds.data ? bits_at(seeds, column, y) : 0;
 
     for_each_run_of(words.own, [&](int run, u32 pixels) {
-        local.parent(node_of(thread, run)) = pixels & seeded ? SEED : ROOT;
+        *local.address(node_of(thread, run)) = pixels & seeded ? SEED : ROOT;
     });
     __syncthreads();
     for (u32 rest = words.contacts_above(); rest; rest &= rest - 1) {
@@ -105,9 +106,9 @@ template <bool DIAGONAL> __global__ void join_seams(BitPlane bits, Image<i32> pa
         bits_at(bits, column, y - 1), bits_at(bits, column - 1, y - 1),
         y * bits.width + column,      bits.width};
     if (corner >= 0) {
-        words.join_left(parents);
+        words.join_left(Forest(parents));
     } else if (words.contacts_above() >> lane() & 1) {
-        words.join_above(parents, lane());
+        words.join_above(Forest(parents), lane());
     }
 }
 

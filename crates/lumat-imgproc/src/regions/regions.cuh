@@ -51,19 +51,30 @@ LUMAT_INLINE int node_of(int word, int run) { return (word + 1) * WORD_RUNS + ru
 
 // A parent is less than its child. Only a root is hung on another node, by compare-and-swap, and
 // any other write gives a node one of its ancestors, so threads may work on it at the same time.
-struct Forest {
+template <bool IS_SHARED> struct ForestIn {
     i32* parents;
     u32 stride;
 
-    LUMAT_INLINE Forest(i32* parents, u32 stride) : parents(parents), stride(stride) {}
-    LUMAT_INLINE Forest(Image<i32> memory) : Forest(memory.data, memory.width) {}
+    LUMAT_INLINE ForestIn(i32* parents, u32 stride) : parents(parents), stride(stride) {}
+    LUMAT_INLINE ForestIn(Image<i32> memory) : ForestIn(memory.data, memory.width) {}
 
     // The first runs of all words lie together, then the second ones: most words have few.
     LUMAT_INLINE i32* address(u32 node) const {
         return parents + (node % WORD_RUNS * stride + node / WORD_RUNS);
     }
 
-    LUMAT_INLINE volatile i32& parent(int node) const { return *address(node); }
+    // In shared memory, racecheck takes only atomics for accesses that are meant to meet.
+    LUMAT_INLINE int parent(int node) const {
+        return IS_SHARED ? atomicCAS(address(node), ROOT, ROOT) : *(volatile i32*)address(node);
+    }
+
+    LUMAT_INLINE void set_parent(int node, int parent) const {
+        if constexpr (IS_SHARED) {
+            atomicExch(address(node), parent);
+        } else {
+            *(volatile i32*)address(node) = parent;
+        }
+    }
 
     // It halves the path, so threads that walk a long one together shorten it for each other.
     LUMAT_INLINE int root(int node) const {
@@ -73,7 +84,7 @@ struct Forest {
             if (next == SEED) return SEED;
             const int after = parent(next);
             if (after < 0) return next;
-            parent(node) = after;
+            set_parent(node, after);
             node = after;
         }
         return node;
@@ -87,7 +98,7 @@ struct Forest {
             if (next < 0) break;
             if (next == SEED || *address(next) < 0) return next;
             const int after = parent(next);
-            parent(node) = after;
+            set_parent(node, after);
             node = after;
         }
         return node;
@@ -101,6 +112,8 @@ struct Forest {
         } while (first != second && atomicCAS(address(second), ROOT, first) != ROOT);
     }
 };
+
+using Forest = ForestIn<false>;
 
 constexpr int TILE_WORDS = 8, TILE_ROWS = 32, TILE_THREADS = TILE_WORDS * TILE_ROWS;
 
