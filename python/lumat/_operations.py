@@ -1,5 +1,7 @@
 """A function for each operation of the catalogue, or a class if it remembers frames.
 
+One that only keeps its buffers has both.
+
 `python -m lumat._stubs` writes their types, `_operations.pyi`.
 """
 
@@ -74,6 +76,8 @@ def _all() -> dict[str, Any]:
             made[operation.name] = made[_signatures.class_name(operation)] = _class(operation)
         else:
             made[operation.name] = _function(operation)
+            if operation.keeps_buffers:
+                made[_signatures.class_name(operation)] = _class(operation)
     return made
 
 

@@ -89,13 +89,14 @@ def call_signature(operation: Operation, options: list[Parameter]) -> Signature:
         )
     targets = []
     if set(kinds) == {"Image"}:
-        targets.append(
-            _parameter("out", "ImageLike" if len(kinds) == 1 else "Sequence[ImageLike]", None)
-        )
+        several = "ImageLike | " * operation.keeps_buffers + "Sequence[ImageLike]"
+        targets.append(_parameter("out", "ImageLike" if len(kinds) == 1 else several, None))
         if all(parameter.name != "mask" for parameter in inputs):
             targets.append(_parameter("mask", "ImageLike", None))
     if any(optional for _, _, optional in operation.outputs):
-        result = f"tuple[{' | '.join(dict.fromkeys(kinds))}, ...]"
+        # An option decides between an image and a tuple, which a signature cannot say.
+        some = f"tuple[{' | '.join(dict.fromkeys(kinds))}, ...]"
+        result = "Any" if operation.keeps_buffers else some
     else:
         result = kinds[0] if len(kinds) == 1 else f"tuple[{', '.join(kinds)}]"
     return Signature([*inputs, *options, *targets], return_annotation=_Source(result))

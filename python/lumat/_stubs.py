@@ -11,6 +11,7 @@ _HEAD = """# Written by `python -m lumat._stubs`.
 # fmt: off
 # ruff: noqa
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from ._native import Image, Placement, Records, Scalars, Tensor
 from ._types import Box, Boxes, DType, ImageLike, Numbers, Path, Rows, Size, Text
@@ -34,7 +35,8 @@ def text() -> str:
             parts.append(
                 f"def {operation.name}{_signatures.call_signature(operation, options)}:\n{doc}\n"
             )
-            continue
+            if not operation.keeps_buffers:
+                continue
         name, call = (
             _signatures.class_name(operation),
             _signatures.call_signature(operation, []),
@@ -43,9 +45,10 @@ def text() -> str:
         parts.append(
             f"class {name}:\n{doc}\n"
             f"    def __init__{Signature([_SELF, *options], return_annotation=None)}: ...\n"
-            f"    def __call__{call.replace(parameters=[_SELF, *call.parameters.values()])}: ...\n\n"
-            f"{operation.name} = {name}\n"
+            f"    def __call__{call.replace(parameters=[_SELF, *call.parameters.values()])}: ...\n"
         )
+        if operation.remembers_frames:
+            parts.append(f"{operation.name} = {name}\n")
     return "\n".join(
         [
             _HEAD,

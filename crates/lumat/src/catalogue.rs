@@ -53,8 +53,8 @@ impl Entry {
 
 /// Every operation, in order of name.
 pub fn entries() -> Vec<Entry> {
-    let mut entries: Vec<_> =
-        lumat_imgproc::FAMILIES.iter().copied().flatten().map(Entry).collect();
+    let families = lumat_imgproc::FAMILIES.iter().chain(lumat_depth::FAMILIES);
+    let mut entries: Vec<_> = families.copied().flatten().map(Entry).collect();
     entries.sort_by_key(|entry| entry.name());
     entries
 }

@@ -31,6 +31,7 @@ pub use lumat_core::{
     SampleType, Scalars, Size, Stream, Target, Tensor, TensorShape, WindowSize, YuvMatrix,
     YuvRange, arguments, copy_into, f16, fill, interop, npp, set_kernel_debug,
 };
+pub use lumat_depth::operations::*;
 pub use lumat_imgproc::operations::*;
 #[cfg(feature = "io")]
 pub use lumat_io::{

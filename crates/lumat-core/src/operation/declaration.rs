@@ -22,6 +22,9 @@ pub struct Declaration {
     pub outputs: &'static [Port],
     /// Whether a result depends on earlier frames, which must then come in order.
     pub remembers_frames: bool,
+    /// Whether it is worth keeping between calls, for its memory. Its options then say which of its
+    /// optional outputs it gives.
+    pub keeps_buffers: bool,
     /// Whether it runs the user's own CUDA, which safe code must not start.
     pub runs_user_code: bool,
     /// Calls that between them reach every form of its kernels, as `"rgb u8: value=200"`: the

@@ -117,6 +117,7 @@ macro_rules! chain_operation {
                     operands: &[$($crate::chain_operation!(@port $kind $operand)),*],
                     outputs: &[Port::new("image", PortKind::Image)],
                     remembers_frames: false,
+                    keeps_buffers: false,
                     runs_user_code: false,
                     samples: &[$($sample),+],
                     build: |settings| Ok(Step::Chained(Box::new(parse_options::<Self>(settings)?))),
@@ -150,15 +151,15 @@ macro_rules! chain_operation {
 /// `DECLARATIONS` into the crate's `FAMILIES`.
 #[macro_export]
 macro_rules! families {
-    ($($family:ident,)+) => {
+    ($($family:ident,)*) => {
         /// What users see of this crate.
         #[allow(unused_imports, reason = "a family may be for pipelines alone")]
         pub mod operations {
-            $(pub use super::$family::*;)+
+            $(pub use super::$family::*;)*
         }
         pub use operations::*;
 
         /// The declarations of this crate's operations, family by family.
-        pub static FAMILIES: &[&[$crate::operation::Declaration]] = &[$($family::DECLARATIONS),+];
+        pub static FAMILIES: &[&[$crate::operation::Declaration]] = &[$($family::DECLARATIONS),*];
     };
 }

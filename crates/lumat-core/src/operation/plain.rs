@@ -56,6 +56,7 @@ impl Declaration {
             operands: &[],
             outputs: const { &[Port::new("image", PortKind::Image)] },
             remembers_frames: false,
+            keeps_buffers: false,
             runs_user_code: false,
             samples: &[],
             build,

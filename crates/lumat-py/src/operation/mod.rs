@@ -61,6 +61,11 @@ impl PyOperation {
     }
 
     #[getter]
+    fn keeps_buffers(&self) -> bool {
+        self.0.declaration().keeps_buffers
+    }
+
+    #[getter]
     fn runs_user_code(&self) -> bool {
         self.0.runs_user_code()
     }

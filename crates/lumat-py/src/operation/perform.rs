@@ -8,7 +8,7 @@ use lumat_core::engine::Chain;
 use lumat_core::invalid;
 use lumat_core::operation::Step;
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
+use pyo3::types::{PyList, PyTuple};
 use smallvec::SmallVec;
 
 use super::{Call, Object};
@@ -142,7 +142,12 @@ pub(super) fn perform<'py>(
     call: &Call<'py>,
     with_step: impl FnOnce(&mut dyn FnMut(&mut Step) -> Result<Vec<Value>>) -> Result<Vec<Value>> + Send,
 ) -> PyResult<Object<'py>> {
-    let (inputs, is_single) = (Inputs::new(entry, &call.inputs)?, entry.outputs().len() == 1);
+    let inputs = Inputs::new(entry, &call.inputs)?;
+    let options_add_outputs = entry.declaration().keeps_buffers;
+    let is_list =
+        |out: &Object<'_>| out.is_instance_of::<PyTuple>() || out.is_instance_of::<PyList>();
+    let is_single = entry.outputs().len() == 1
+        || options_add_outputs && !call.out.as_ref().is_some_and(is_list);
     let outs: SmallVec<[Object<'py>; 1]> = match &call.out {
         Some(outs) if !is_single => {
             let is_sequence = !outs.is_instance_of::<PyImage>() && outs.len().is_ok_and(|n| n > 0);
@@ -168,5 +173,8 @@ pub(super) fn perform<'py>(
         true => values.into_iter().map(|value| object_of(py, value)).collect::<PyResult<_>>()?,
         false => targets.into_iter().zip(&outs).map(|(to, out)| to.finish(out)).collect(),
     };
-    if is_single { Ok(objects.remove(0)) } else { PyTuple::new(py, objects).map(Bound::into_any) }
+    match is_single && objects.len() == 1 {
+        true => Ok(objects.remove(0)),
+        false => PyTuple::new(py, objects).map(Bound::into_any),
+    }
 }

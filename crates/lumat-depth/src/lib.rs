@@ -1,0 +1,6 @@
+//! Cameras, stereo and points in space. This crate is unstable: depend on `lumat`.
+
+mod maps;
+mod pair;
+
+lumat_core::families! {}
