@@ -1,0 +1,20 @@
+//! What is done to a map of disparity once it has been found.
+
+mod fill;
+mod lanes;
+mod preview;
+#[cfg(test)]
+mod testing;
+mod x16;
+
+pub use fill::*;
+use lumat_core::operation::Declaration;
+pub use preview::*;
+pub use x16::*;
+
+pub(crate) const DECLARATIONS: &[Declaration] = &[
+    ColorDisparity::DECLARATION,
+    DisparityFromX16::DECLARATION,
+    DisparityToX16::DECLARATION,
+    FillDisparity::DECLARATION,
+];
