@@ -232,6 +232,7 @@ pub(crate) const DECLARATIONS: &[Declaration] = &[Declaration {
     operands: &[],
     outputs: &[Port::new("tensor", PortKind::Tensor), Port::new("placement", PortKind::Scalars)],
     remembers_frames: false,
+    keeps_buffers: false,
     runs_user_code: false,
     samples: &[
         "bgr u8: size=40x24 mean=0.485,0.456,0.406 std=0.229,0.224,0.225",
