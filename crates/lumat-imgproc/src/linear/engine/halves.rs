@@ -44,7 +44,7 @@ pub(super) fn across(taps: Taps<'_, u16>, finish: Finish, output: &mut [u8]) {
         }),
         Finish::Shifted(bits) => for_each_block(output, #[inline(always)] |first, block| {
             let (low, high) = weigh(simd, taps, first, 1 << bits >> 1);
-            (low >> bits).relaxed_narrow(high >> bits).store_slice(block);
+            (low >> bits).saturating_narrow(high >> bits).store_slice(block);
         }),
         Finish::Divided(divisor) => {
             let bits = 16 + divisor.ilog2();
@@ -52,7 +52,7 @@ pub(super) fn across(taps: Taps<'_, u16>, finish: Finish, output: &mut [u8]) {
             for_each_block(output, #[inline(always)] |first, block| {
                 let (low, high) = weigh(simd, taps, first, divisor / 2);
                 let (low, high) = (high_product(low, inverse), high_product(high, inverse));
-                (low >> (bits - 16)).relaxed_narrow(high >> (bits - 16)).store_slice(block);
+                (low >> (bits - 16)).saturating_narrow(high >> (bits - 16)).store_slice(block);
             });
         }
     });
