@@ -3,7 +3,11 @@
 mod disparity;
 mod maps;
 mod pair;
+mod sgm;
+mod speckles;
 
 lumat_core::families! {
     disparity,
+    sgm,
+    speckles,
 }
