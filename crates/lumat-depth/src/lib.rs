@@ -1,6 +1,16 @@
 //! Cameras, stereo and points in space. This crate is unstable: depend on `lumat`.
 
+mod algebra;
+mod camera;
 mod maps;
 mod pair;
+mod points;
+mod rectify;
+mod undistort;
 
-lumat_core::families! {}
+lumat_core::families! {
+    camera,
+    points,
+    rectify,
+    undistort,
+}

@@ -143,7 +143,7 @@ fn encode(
 }
 
 /// Fills a hidden file beside `path`, and gives it that name once it is complete.
-fn replace_file(path: &Path, fill: &dyn Fn(&mut dyn Sink) -> Result<()>) -> Result<()> {
+pub(crate) fn replace_file(path: &Path, fill: &dyn Fn(&mut dyn Sink) -> Result<()>) -> Result<()> {
     let existing = fs::metadata(path).ok().filter(fs::Metadata::is_file);
     let permissions = existing.map(|metadata| metadata.permissions());
     // A rename would get past this protection.

@@ -35,8 +35,9 @@ pub use lumat_depth::operations::*;
 pub use lumat_imgproc::operations::*;
 #[cfg(feature = "io")]
 pub use lumat_io::{
-    FileFormat, PngCompression, ReadOptions, WriteOptions, imdecode, imencode, imread, imread_with,
-    imread_with_profile, imwrite, imwrite_with, write_tensor,
+    CalibrationOptions, FileFormat, LengthUnit, PngCompression, ReadOptions, WriteOptions,
+    imdecode, imencode, imread, imread_with, imread_with_profile, imwrite, imwrite_with,
+    read_camera, read_stereo_calibration, write_ply, write_tensor,
 };
 pub use pipeline::Pipeline;
 pub use sample_picture::sample_picture;

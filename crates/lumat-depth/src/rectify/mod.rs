@@ -1,0 +1,212 @@
+//! From a rig's raw pictures to a pair whose rows line up.
+
+mod bouguet;
+mod calibration;
+#[cfg(test)]
+mod tests;
+
+use calibration::Rectification;
+pub use calibration::StereoCalibration;
+use lumat_core::operation::Declaration;
+use lumat_core::{
+    Image, ImageView, Matrix, Rect, Result, Size, Target, copy_into, ensure, invalid, options,
+};
+use lumat_imgproc::{Remap, WarpMethod, remap, remap_into};
+
+use crate::Camera;
+use crate::algebra::Rotation;
+use crate::undistort::PlaceMap;
+
+pub(crate) const DECLARATIONS: &[Declaration] = &[];
+const NAME: &str = "rectify";
+
+options! {
+    /// The options of [`Rectifier`].
+    pub struct RectifierOptions {
+        /// From 0, which zooms until no border shows, to 1, which keeps every pixel. Unset, the
+        /// calibration's own rectification is used if it has one, and else 0.
+        alpha: Option<f64> = None,
+        /// How pixels between the pictures' are found.
+        method: WarpMethod = WarpMethod::Linear,
+    }
+}
+
+/// Turns a rig's pictures into a pair in which a point lies in the same row of both.
+///
+/// It frames them as OpenCV's `stereoRectify` does with `CALIB_ZERO_DISPARITY`, and fisheyes as
+/// `fisheye::stereoRectify`, whose `balance` is `alpha`. Each device gets its maps with its first
+/// pair, and all devices give the same pixels. Pictures that are rectified already pass through.
+#[derive(Debug)]
+pub struct Rectifier {
+    size: Size,
+    rectification: Rectification,
+    baseline: f64,
+    reading: Remap,
+    /// None if the pictures pass through.
+    maps: Option<[PlaceMap; 2]>,
+}
+
+impl Rectifier {
+    /// `size` is that of one view. It is refused unless the calibration was made for it.
+    pub fn new(
+        calibration: &StereoCalibration,
+        size: Size,
+        options: &RectifierOptions,
+    ) -> Result<Self> {
+        let alpha = options.alpha.unwrap_or(0.0);
+        ensure!((0.0..=1.0).contains(&alpha), "alpha is from 0 to 1, not {alpha}");
+        ensure!(size.area() > 0, "pictures of {size} have no pixels");
+        let unturned = |cameras| Rectification { rotations: [Rotation::NONE; 2], cameras };
+        let (own, real) = (calibration.rectification, calibration.cameras);
+        // KITTI describes raw and rectified pictures in one file, and only their sizes differ.
+        let own_size = own.and_then(|own| own.cameras[0].size);
+        let is_processed =
+            own_size == Some(size) && calibration.size().is_some_and(|it| it != size);
+        if !is_processed {
+            check_size(calibration, size, own_size)?;
+        }
+        let (mut rectification, passes) = match own {
+            Some(own) if is_processed => (unturned(own.cameras), true),
+            Some(own) if options.alpha.is_none() => (own, own == unturned(real)),
+            _ if calibration.is_rectified() => (unturned(real), true),
+            _ => (bouguet::rectify(calibration, size, alpha)?, false),
+        };
+        let output = rectification.cameras[0].size.unwrap_or(size);
+        rectification.cameras = rectification.cameras.map(|camera| camera.with_size(output));
+        let Rectification { rotations, cameras } = rectification;
+        let map = |side: usize| PlaceMap::new(real[side], rotations[side], cameras[side], output);
+        Ok(Self {
+            size,
+            rectification,
+            baseline: calibration.baseline(),
+            reading: Remap::default().method(options.method),
+            maps: (!passes).then(|| [0, 1].map(map)),
+        })
+    }
+
+    /// Rectifies a pair where it lives, keeping the formats. What neither camera saw is 0.
+    pub fn rectify<'a>(
+        &mut self,
+        left: impl Into<ImageView<'a>>,
+        right: impl Into<ImageView<'a>>,
+    ) -> Result<(Image, Image)> {
+        let views = self.checked([left.into(), right.into()])?;
+        let mut rectified = |side: usize| {
+            let view = views[side];
+            let Some(maps) = &mut self.maps else { return view.to(view.device()) };
+            (maps[side].on(view.device()).and_then(|map| remap(view, map, None, &self.reading)))
+                .map_err(|error| error.context(NAME))
+        };
+        Ok((rectified(0)?, rectified(1)?))
+    }
+
+    /// [`rectify`](Self::rectify), written to two targets.
+    pub fn rectify_into<'a>(
+        &'a mut self,
+        left: impl Into<ImageView<'a>>,
+        right: impl Into<ImageView<'a>>,
+        left_target: impl Into<Target<'a>>,
+        right_target: impl Into<Target<'a>>,
+    ) -> Result<()> {
+        let views = self.checked([left.into(), right.into()])?;
+        let mut maps = self.maps.iter_mut().flatten();
+        for (view, target) in views.into_iter().zip([left_target.into(), right_target.into()]) {
+            let written = match maps.next().map(|map| map.on(view.device())).transpose()? {
+                Some(map) => remap_into(view, map, None, target, &self.reading),
+                None => copy_into(view, target),
+            };
+            written.map_err(|error| error.context(NAME))?;
+        }
+        Ok(())
+    }
+
+    /// Whether the pictures are rectified already, so that [`rectify`](Self::rectify) only copies.
+    pub fn is_identity(&self) -> bool {
+        self.maps.is_none()
+    }
+
+    /// OpenCV's Q, for [`disparity_to_depth`](crate::disparity_to_depth()) and
+    /// [`disparity_to_points`](crate::disparity_to_points()). It gives metres, in the frame of the
+    /// rectified left camera, and allows for principal points that differ (Middlebury's `doffs`).
+    pub fn q(&self) -> Matrix {
+        let [left, right] = self.rectification.cameras;
+        let ([fx, fy], [cx, cy]) = (left.focal, left.center);
+        Matrix::from([
+            [1.0, 0.0, 0.0, -cx],
+            [0.0, fx / fy, 0.0, -cy * fx / fy],
+            [0.0, 0.0, 0.0, fx],
+            [0.0, 0.0, 1.0 / self.baseline, (right.center[0] - cx) / self.baseline],
+        ])
+    }
+
+    /// The left and the right camera of the rectified pair: pinholes, with its size.
+    pub fn cameras(&self) -> [Camera; 2] {
+        self.rectification.cameras
+    }
+
+    /// R1 and R2, which turn each real camera's frame into the rectified one's.
+    pub fn rotations(&self) -> [Matrix; 2] {
+        self.rectification.rotations.map(|rotation| rotation.0.into())
+    }
+
+    fn checked<'a>(&self, views @ [left, right]: [ImageView<'a>; 2]) -> Result<[ImageView<'a>; 2]> {
+        ensure!(
+            views.iter().all(|view| view.size() == self.size),
+            "{NAME}: the rectifier was made for views of {}, and these are {} and {}",
+            self.size,
+            left.size(),
+            right.size()
+        );
+        Ok(views)
+    }
+}
+
+fn check_size(calibration: &StereoCalibration, size: Size, rectified: Option<Size>) -> Result<()> {
+    let remedy = |is_double: bool| match is_double {
+        true => "if a frame holds both views side by side, split it first",
+        false => "use pictures of the calibrated size, or a calibration for these",
+    };
+    if let Some(stated) = calibration.size() {
+        let other =
+            rectified.filter(|&it| it != stated).map(|it| format!(" ({it} once rectified)"));
+        ensure!(
+            stated == size,
+            "the calibration is for an image size of {stated}{}, and the pictures are {size}; {}",
+            other.unwrap_or_default(),
+            remedy((size.width / 2, size.height) == (stated.width, stated.height))
+        );
+        return Ok(());
+    }
+    // Many files state no size, but a principal point lies near the middle of its picture.
+    let [left, right] = calibration.cameras.map(|camera| camera.center);
+    let [x, y] = [0, 1].map(|axis| (left[axis] + right[axis]) / 2.0);
+    let fits_across = (x + 0.5 - size.width as f64 / 2.0).abs() <= 0.15 * size.width as f64;
+    let fits_down = (y + 0.5 - size.height as f64 / 2.0).abs() <= 0.25 * size.height as f64;
+    ensure!(
+        fits_across && fits_down,
+        "the calibration seems to be for another image size: its principal point ({x:.0}, {y:.0}) \
+         suggests about {:.0}x{:.0}, and the pictures are {size}; {}. If it is right, state its \
+         size, in a file as `image_width` and `image_height`",
+        2.0 * x,
+        2.0 * y,
+        remedy(fits_down && x < size.width as f64 / 3.0)
+    );
+    Ok(())
+}
+
+/// The left and the right half of a frame that holds both views, without a copy.
+pub fn split_side_by_side<'a>(
+    frame: impl Into<ImageView<'a>>,
+) -> Result<(ImageView<'a>, ImageView<'a>)> {
+    let frame = frame.into();
+    let (width, height) = (frame.width() / 2, frame.height());
+    let half = |x| frame.crop(Rect::new(x, 0, width, height));
+    let halves = if frame.width() % 2 == 1 {
+        Err(invalid!("{} has an odd width, and so no two equal halves; crop it", frame.size()))
+    } else if frame.color().is_bayer() && width % 2 == 1 {
+        Err(invalid!("the halves of this mosaic differ in their pattern; demosaic it first"))
+    } else {
+        half(0).and_then(|left| Ok((left, half(width)?)))
+    };
+    halves.map_err(|error| error.context("split_side_by_side"))
+}

@@ -1,0 +1,90 @@
+//! What the formats share: cameras, lenses, projection matrices and units.
+
+use lumat_core::{Result, Size};
+use lumat_depth::{Camera, Distortion, LensModel};
+
+use super::keys::{Entry, Keys, plain};
+use super::{CalibrationOptions, LengthUnit};
+use crate::input::unreadable;
+
+pub(super) fn sized(camera: Camera, size: Option<Size>) -> Camera {
+    size.map_or(camera, |size| camera.with_size(size))
+}
+
+pub(super) fn camera(matrix: &Entry, distortion: Distortion, size: Option<Size>) -> Result<Camera> {
+    let camera = Camera::new(&matrix.array::<9>()?.into(), distortion);
+    Ok(sized(camera.map_err(|error| matrix.blame(error))?, size))
+}
+
+/// The lens, whose model is the options', or the one `named` in the file, or else clear from the
+/// count of its coefficients.
+pub(super) fn lens(
+    coefficients: &Entry,
+    named: Option<&Entry>,
+    options: &CalibrationOptions,
+) -> Result<Distortion> {
+    let values = coefficients.numbers()?;
+    let model = match (options.model, named) {
+        (Some(model), _) => model,
+        (None, Some(named)) => lens_model(named)?,
+        (None, None) if values.len() == 4 && values != [0.0; 4] => {
+            return Err(coefficients.blame(unreadable!(
+                "4 coefficients may be a fisheye's or Brown-Conrady's; set `model` to fisheye or \
+                 brown_conrady, or add it to the file as `distortion_model`"
+            )));
+        }
+        (None, None) => LensModel::BrownConrady,
+    };
+    Distortion::new(model, &values).map_err(|error| coefficients.blame(error))
+}
+
+/// 0 and 1 are the values of `fisheye_model`, which OpenCV's calibration tutorial writes.
+fn lens_model(named: &Entry) -> Result<LensModel> {
+    match plain(named.text()).as_str() {
+        "plumbbob" | "rationalpolynomial" | "radtan" | "radialtangential" | "brownconrady"
+        | "none" | "0" => Ok(LensModel::BrownConrady),
+        "equidistant" | "equi" | "fisheye" | "kannalabrandt" | "1" => Ok(LensModel::Fisheye),
+        _ => Err(named.blame(unreadable!(
+            "`{:.40}` is not supported; calibrate with plumb_bob (radtan), rational_polynomial or \
+             equidistant (fisheye)",
+            named.text()
+        ))),
+    }
+}
+
+/// A rectified camera, from its 3 x 4 projection matrix.
+#[derive(Clone, Copy)]
+pub(super) struct Projection {
+    pub(super) camera: Camera,
+    /// The x and y of the origin in the camera's frame, in the file's unit.
+    pub(super) origin: [f64; 2],
+}
+
+impl Projection {
+    pub(super) fn new(entry: &Entry, size: Option<Size>) -> Result<Self> {
+        let [fx, skew, cx, x, below, fy, cy, y, last @ .., _] = entry.array::<12>()?;
+        let camera = Camera::new(&[[fx, skew, cx], [below, fy, cy], last].into(), Distortion::None);
+        let camera = sized(camera.map_err(|error| entry.blame(error))?, size);
+        Ok(Self { camera, origin: [x / fx, y / fy] })
+    }
+
+    /// T from this camera to `right`. That lies along one axis; the other holds a residue at most.
+    pub(super) fn offset_to(self, right: Self) -> [f64; 3] {
+        let [x, y] = [0, 1].map(|axis| right.origin[axis] - self.origin[axis]);
+        if y.abs() > x.abs() { [0.0, y, 0.0] } else { [x, 0.0, 0.0] }
+    }
+}
+
+/// The unit that the options or the files state.
+pub(super) fn stated_unit(keys: Keys, options: &CalibrationOptions) -> Result<Option<LengthUnit>> {
+    if options.unit.is_some() {
+        return Ok(options.unit);
+    }
+    let parse = |entry: &Entry| entry.text().parse().map_err(|error| entry.blame(error));
+    keys.find(&["unit", "units"])?.map(parse).transpose()
+}
+
+/// The metres in a length of 1, for a format whose unit is `usual`.
+pub(super) fn metres(keys: Keys, options: &CalibrationOptions, usual: LengthUnit) -> Result<f64> {
+    Ok(stated_unit(keys, options)?.unwrap_or(usual).metres())
+}
