@@ -2,6 +2,7 @@
 
 mod algebra;
 mod camera;
+mod disparity;
 mod maps;
 mod pair;
 mod points;
@@ -10,6 +11,7 @@ mod undistort;
 
 lumat_core::families! {
     camera,
+    disparity,
     points,
     rectify,
     undistort,
