@@ -12,6 +12,7 @@ accepted wherever an image is, without a copy. Sizes are (width, height).
 
 from . import _exit, _libraries, _native, _operations, _operators
 from ._native import (
+    Camera,
     CompileError,
     CudaError,
     Event,
@@ -22,7 +23,9 @@ from ._native import (
     Placement,
     Pool,
     Records,
+    Rectifier,
     Scalars,
+    StereoCalibration,
     Stream,
     Tensor,
     UnavailableError,
@@ -39,9 +42,13 @@ from ._native import (
     imwrite,
     mapped,
     pinned,
+    read_camera,
+    read_stereo_calibration,
     sample_picture,
     set_kernel_debug,
+    split_side_by_side,
     synchronize,
+    write_ply,
     zeros,
 )
 from ._operations import *
@@ -50,6 +57,7 @@ __version__: str = _native.VERSION
 from_dlpack = asimage
 
 __all__ = [
+    "Camera",
     "CompileError",
     "CudaError",
     "Event",
@@ -60,7 +68,9 @@ __all__ = [
     "Placement",
     "Pool",
     "Records",
+    "Rectifier",
     "Scalars",
+    "StereoCalibration",
     "Stream",
     "Tensor",
     "UnavailableError",
@@ -78,9 +88,13 @@ __all__ = [
     "imwrite",
     "mapped",
     "pinned",
+    "read_camera",
+    "read_stereo_calibration",
     "sample_picture",
     "set_kernel_debug",
+    "split_side_by_side",
     "synchronize",
+    "write_ply",
     "zeros",
 ]
 __all__ += _operations.__all__

@@ -4,12 +4,14 @@ from types import EllipsisType
 from typing import Any, ClassVar, NoReturn, final, overload
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from typing_extensions import Self, TypeAlias
 
 from ._types import Boxes, Device, DType, ImageLike, Numbers, Path, Size
 
 _Index: TypeAlias = slice | EllipsisType | tuple[slice | EllipsisType, ...]
+_Floats: TypeAlias = NDArray[np.float64]
+_Rectification: TypeAlias = tuple[Sequence[ArrayLike], Sequence[Camera]]
 
 VERSION: str
 
@@ -163,6 +165,82 @@ class Placement:
     @property
     def source(self) -> tuple[int, int, int, int]: ...
     def to_source(self, x: float, y: float) -> tuple[float, float]: ...
+
+@final
+class Camera:
+    __hash__: ClassVar[None]  # type: ignore[assignment]
+    def __new__(
+        cls,
+        matrix: ArrayLike,
+        distortion: ArrayLike | None = None,
+        *,
+        model: str = "brown_conrady",
+        size: Size | None = None,
+    ) -> Camera: ...
+    @property
+    def matrix(self) -> _Floats: ...
+    @property
+    def distortion(self) -> _Floats: ...
+    @property
+    def model(self) -> str: ...
+    @property
+    def size(self) -> tuple[int, int] | None: ...
+    @property
+    def options(self) -> dict[str, Any]: ...
+    def project(self, points: ArrayLike) -> _Floats: ...
+    def unproject(self, pixels: ArrayLike, depth: ArrayLike | None = None) -> _Floats: ...
+
+@final
+class StereoCalibration:
+    __hash__: ClassVar[None]  # type: ignore[assignment]
+    def __new__(
+        cls,
+        left: Camera,
+        right: Camera,
+        rotation: ArrayLike,
+        translation: ArrayLike,
+        *,
+        rectification: _Rectification | None = None,
+        disparities_hint: int | None = None,
+    ) -> StereoCalibration: ...
+    @staticmethod
+    def rectified(left: Camera, right: Camera, baseline: float) -> StereoCalibration: ...
+    @property
+    def left(self) -> Camera: ...
+    @property
+    def right(self) -> Camera: ...
+    @property
+    def rotation(self) -> _Floats: ...
+    @property
+    def translation(self) -> _Floats: ...
+    @property
+    def baseline(self) -> float: ...
+    @property
+    def size(self) -> tuple[int, int] | None: ...
+    @property
+    def rectification(self) -> tuple[tuple[_Floats, _Floats], tuple[Camera, Camera]] | None: ...
+    @property
+    def disparities_hint(self) -> int | None: ...
+
+@final
+class Rectifier:
+    def __new__(
+        cls,
+        calibration: StereoCalibration,
+        size: Size,
+        *,
+        alpha: float | None = None,
+        method: str = "linear",
+    ) -> Rectifier: ...
+    def __call__(self, left: ImageLike, right: ImageLike) -> tuple[Image, Image]: ...
+    @property
+    def q(self) -> _Floats: ...
+    @property
+    def cameras(self) -> tuple[Camera, Camera]: ...
+    @property
+    def rotations(self) -> tuple[_Floats, _Floats]: ...
+    @property
+    def is_identity(self) -> bool: ...
 
 @final
 class Pipeline:
@@ -326,6 +404,16 @@ def imencode(
     jpeg_quality: int | None = None,
     png_compression: str | None = None,
 ) -> bytes: ...
+def read_camera(path: Path, *, model: str | None = None, camera: int | None = None) -> Camera: ...
+def read_stereo_calibration(
+    *paths: Path | Sequence[Path],
+    unit: str | None = None,
+    model: str | None = None,
+    camera: int | None = None,
+    right_camera: int | None = None,
+) -> StereoCalibration: ...
+def write_ply(path: Path, points: ImageLike, colors: ImageLike | None = None) -> None: ...
+def split_side_by_side(frame: ImageLike) -> tuple[Image, Image]: ...
 def sample_picture(size: Size | None = None) -> Image: ...
 def asstream(stream: object, device: Device = None) -> Stream: ...
 def devices() -> list[str]: ...

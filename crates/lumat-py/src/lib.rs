@@ -1,6 +1,7 @@
 //! The native module of the Python package. It holds no image logic.
 
 mod arguments;
+mod cameras;
 mod error;
 mod exchange;
 mod exit;
@@ -26,6 +27,11 @@ mod _native {
 
     use pyo3::prelude::*;
 
+    #[pymodule_export]
+    use crate::cameras::{
+        PyCamera, PyRectifier, PyStereoCalibration, read_camera, read_stereo_calibration,
+        split_side_by_side, write_ply,
+    };
     #[pymodule_export]
     use crate::error::{CompileError, CudaError, FatalCudaError, UnavailableError};
     #[pymodule_export]

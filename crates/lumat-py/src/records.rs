@@ -16,7 +16,7 @@ use crate::pickling::{Reduced, reduce};
 type Object<'py> = Bound<'py, PyAny>;
 
 /// The shape and the numbers of anything that NumPy can make an array of.
-fn numbers(value: &Object<'_>) -> PyResult<(Vec<usize>, Vec<f64>)> {
+pub(crate) fn numbers(value: &Object<'_>) -> PyResult<(Vec<usize>, Vec<f64>)> {
     let _inside = Inside::enter(value.py());
     let numpy = exchange::numpy(value.py())?;
     let array = numpy.call_method1("asarray", (value,))?;

@@ -1,5 +1,7 @@
-//! Image files, through the public interface.
+//! Files, through the public interface.
 
+mod calibration;
+mod clouds;
 mod corpus;
 mod damage;
 mod foreign;

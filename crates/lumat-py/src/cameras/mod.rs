@@ -1,0 +1,106 @@
+//! Cameras, stereo rigs, and their files. The classes pickle as their constructors' arguments.
+
+mod camera;
+mod rig;
+
+use std::path::PathBuf;
+
+pub(crate) use camera::PyCamera;
+use lumat::{CalibrationOptions, Matrix};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+pub(crate) use rig::{PyRectifier, PyStereoCalibration};
+
+use crate::error::OrRaise;
+use crate::exchange::{self, Purpose};
+use crate::exit::{Inside, detached};
+use crate::image::PyImage;
+use crate::ordering;
+
+type Object<'py> = Bound<'py, PyAny>;
+/// What `__getnewargs_ex__` gives.
+type Arguments<'py, Positional> = PyResult<(Positional, Bound<'py, PyDict>)>;
+
+fn array<'py>(py: Python<'py>, values: &[f64], shape: &[usize]) -> PyResult<Object<'py>> {
+    let _inside = Inside::enter(py);
+    exchange::numpy(py)?.call_method1("array", (values,))?.call_method1("reshape", (shape,))
+}
+
+fn matrix_array<'py>(py: Python<'py>, matrix: &Matrix) -> PyResult<Object<'py>> {
+    array(py, matrix.as_slice(), &[matrix.rows(), matrix.columns()])
+}
+
+/// Raises Python's own FileNotFoundError if there is nothing at `path`.
+fn existing(path: &Object<'_>) -> PyResult<PathBuf> {
+    let _inside = Inside::enter(path.py());
+    let found = path.extract()?;
+    path.py().import("os")?.call_method1("stat", (path,))?;
+    Ok(found)
+}
+
+fn file_options(model: Option<&str>, camera: Option<u32>) -> PyResult<CalibrationOptions> {
+    let mut options = CalibrationOptions::default();
+    (options.model, options.camera) = (model.map(str::parse).transpose().or_raise()?, camera);
+    Ok(options)
+}
+
+/// Reads one camera from a calibration file. Where the file has several, `camera` is its number:
+/// KITTI's or Kalibr's own, and elsewhere 0 for left and 1 for right. `model` is "brown_conrady" or
+/// "fisheye", for a file that has four coefficients and does not say which.
+#[pyfunction]
+#[pyo3(signature = (path, *, model = None, camera = None))]
+pub(crate) fn read_camera(
+    path: &Object<'_>,
+    model: Option<&str>,
+    camera: Option<u32>,
+) -> PyResult<PyCamera> {
+    let (py, path, options) = (path.py(), existing(path)?, file_options(model, camera)?);
+    detached(py, || lumat::read_camera(path, &options)).map(PyCamera).or_raise()
+}
+
+/// Reads a stereo rig from files of OpenCV, ROS, Kalibr, KITTI, Middlebury or libSGM, or from a list
+/// of them. `unit` is that of the baseline: "m", "cm" or "mm". `camera` and `right_camera` choose
+/// among KITTI's or Kalibr's, and `model` is as for `read_camera`.
+#[pyfunction]
+#[pyo3(signature = (*paths, unit = None, model = None, camera = None, right_camera = None))]
+pub(crate) fn read_stereo_calibration(
+    py: Python<'_>,
+    paths: Vec<Object<'_>>,
+    unit: Option<&str>,
+    model: Option<&str>,
+    camera: Option<u32>,
+    right_camera: Option<u32>,
+) -> PyResult<PyStereoCalibration> {
+    let listed = if let [only] = &paths[..] { only.extract::<Vec<Object>>().ok() } else { None };
+    let paths = listed.unwrap_or(paths).iter().map(existing).collect::<PyResult<Vec<_>>>()?;
+    let mut options = file_options(model, camera)?;
+    options.unit = unit.map(str::parse).transpose().or_raise()?;
+    options.right_camera = right_camera;
+    let rig = detached(py, || lumat::read_stereo_calibration(&paths, &options));
+    rig.map(PyStereoCalibration).or_raise()
+}
+
+/// Writes points (height x width x 3, float32) as a binary PLY file, in the order of their pixels and
+/// without those that are NaN. `colors` is a picture of the same size.
+#[pyfunction]
+#[pyo3(signature = (path, points, colors = None))]
+pub(crate) fn write_ply(
+    path: PathBuf,
+    points: &Object<'_>,
+    colors: Option<&Object<'_>>,
+) -> PyResult<()> {
+    let (py, points) = (points.py(), exchange::import(points, Purpose::Read)?);
+    let colors = colors.map(|colors| exchange::import(colors, Purpose::Read)).transpose()?;
+    ordering::run_on(py, [&points].into_iter().chain(&colors), || {
+        lumat::write_ply(path, points.view(), colors.as_ref().map(|colors| colors.view()))
+    })
+}
+
+/// The left and the right half of a frame that holds both views. They share its memory.
+#[pyfunction]
+pub(crate) fn split_side_by_side(frame: &Object<'_>) -> PyResult<(PyImage, PyImage)> {
+    let frame = exchange::import(frame, Purpose::Read)?;
+    let left = frame.viewed(|frame| Ok(lumat::split_side_by_side(frame)?.0)).or_raise()?;
+    let right = frame.viewed(|frame| Ok(lumat::split_side_by_side(frame)?.1)).or_raise()?;
+    Ok((left.into(), right.into()))
+}
