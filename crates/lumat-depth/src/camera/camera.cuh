@@ -22,7 +22,7 @@ template <int LENS> struct Camera {
             return {x * radial + p1 * mixed + p2 * (square + 2.0 * x * x),
                     y * radial + p2 * mixed + p1 * (square + 2.0 * y * y)};
         } else if constexpr (LENS == FISHEYE) {
-            const f64 radius = sqrt(square), angle = atan(radius), power = angle * angle;
+            const f64 radius = ::sqrt(square), angle = ::atan(radius), power = angle * angle;
             const f64 bend = 1.0 + power * (k[0] + power * (k[1] + power * (k[2] + power * k[3])));
             const f64 scale = radius > 0.0 ? angle * bend / radius : 1.0;
             return {x * scale, y * scale};

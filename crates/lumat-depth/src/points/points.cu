@@ -2,6 +2,8 @@
 // projection, which is in f64 so as to be the host's.
 #pragma once
 
+#include "camera.cuh"
+
 namespace lumat {
 
 // `pixel`, or NaN in every channel unless it is valid and all of it is finite.

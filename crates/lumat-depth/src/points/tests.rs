@@ -45,7 +45,7 @@ fn disparity_gives_metres_and_nothing_where_there_is_no_point() {
 fn points_project_back_to_their_own_pixels() {
     let camera = Camera::pinhole([700.0; 2], [1.0, 0.5]).unwrap();
     for device in devices() {
-        let disparity = Image::full((301, 5), MAP, 17.5, device).unwrap();
+        let disparity = Image::full((301, 5), MAP, device, 17.5).unwrap();
         let points = disparity_to_points(&disparity, &DisparityToPoints::default().q(q())).unwrap();
         // The right camera stands 0.12 to the right.
         let shift = TransformPoints::default().translation([-0.12, 0.0, 0.0]);

@@ -91,7 +91,7 @@ fn a_wall_lines_up_and_comes_out_in_metres() {
 fn alpha_goes_from_no_border_to_no_loss() {
     let rig = rig(cameras(BARREL, 130.0), TURN, SHIFT);
     let with = |alpha| Rectifier::new(&rig, SIZE, &RectifierOptions::default().alpha(alpha));
-    let white = Image::full(SIZE, PixelFormat::GRAY8, 255, lumat_core::Device::Cpu).unwrap();
+    let white = Image::full(SIZE, PixelFormat::GRAY8, lumat_core::Device::Cpu, 255).unwrap();
     let (left, right) = with(0.0).unwrap().rectify(&white, &white).unwrap();
     assert!([left, right].iter().flat_map(values).all(|level| level > 240.0));
     let Rectification { rotations, cameras } = with(1.0).unwrap().rectification;

@@ -89,7 +89,9 @@ fn read_rig(paths: &[&Path], options: &CalibrationOptions) -> Result<StereoCalib
     let each = paths.iter().zip(files.chunks(1)).map(|(path, file)| CameraFile(path, Keys(file)));
     let singles: Vec<_> = each.filter(|file| file.1.has(single::MATRIX)).collect();
     let names: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
-    rig(Keys(&files), &singles, options).map_err(|error| error.context(names.join(", ")))
+    (rig(Keys(&files), &singles, options))
+        .and_then(|rig| parts::check_unit(rig.baseline(), Keys(&files), options).map(|()| rig))
+        .map_err(|error| error.context(names.join(", ")))
 }
 
 fn rig(

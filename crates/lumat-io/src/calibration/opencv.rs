@@ -50,8 +50,9 @@ pub(super) fn stereo(keys: Keys, options: &CalibrationOptions) -> Result<StereoC
     }
     // Nothing but projections: the pictures are rectified already.
     let [left, right] = projections(keys)?;
-    let [x, ..] = in_metres(left.offset_to(right), keys, options)?;
-    StereoCalibration::rectified(left.camera, right.camera, -x)
+    let offset = in_metres(left.offset_to(right), keys, options)?;
+    let (cameras, unturned) = ([left.camera, right.camera], [0.0; 3].into());
+    StereoCalibration::from_rectification(cameras, [&unturned; 2], cameras, offset)
 }
 
 /// Joins cameras by R and T, or by the rectification, or by both.

@@ -1,5 +1,7 @@
 //! What the formats share: cameras, lenses, projection matrices and units.
 
+use std::ops::RangeInclusive;
+
 use lumat_core::{Result, Size};
 use lumat_depth::{Camera, Distortion, LensModel};
 
@@ -87,4 +89,17 @@ pub(super) fn stated_unit(keys: Keys, options: &CalibrationOptions) -> Result<Op
 /// The metres in a length of 1, for a format whose unit is `usual`.
 pub(super) fn metres(keys: Keys, options: &CalibrationOptions, usual: LengthUnit) -> Result<f64> {
     Ok(stated_unit(keys, options)?.unwrap_or(usual).metres())
+}
+
+/// Refuses a baseline, in metres, that suggests another unit than its format's usual one.
+pub(super) fn check_unit(baseline: f64, keys: Keys, options: &CalibrationOptions) -> Result<()> {
+    const LIKELY: RangeInclusive<f64> = 0.002..=5.0;
+    if LIKELY.contains(&baseline) || stated_unit(keys, options)?.is_some() {
+        return Ok(());
+    }
+    Err(unreadable!(
+        "in this format's usual unit the baseline is {} m, which is unlikely; set `unit` to mm, cm \
+         or m, or add it to the file",
+        baseline as f32
+    ))
 }

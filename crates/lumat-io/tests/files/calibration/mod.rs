@@ -112,6 +112,15 @@ fn data_sets_pass_through_with_their_own_q() {
 }
 
 #[test]
+fn projections_alone_are_a_rectified_pair() {
+    let text = |last| format!("P1: [7,0,3,0, 0,7,2,0, 0,0,1,0]\nP2: [7,0,3,{last}, 0,0,1,0]");
+    let rig = read(&[&text("-0.84, 0,7,2,0")]).unwrap();
+    assert_near(&rig.translation(), &[-0.12, 0.0, 0.0]);
+    assert!(rectifier(&rig, (7, 5)).unwrap().is_identity());
+    crate::assert_refused(read(&[&text("0, 0,7,2,-0.84")]), "one above the other");
+}
+
+#[test]
 fn files_as_editors_save_them_read_like_clean_ones() {
     let changes: [fn(&str) -> Vec<u8>; 7] = [
         |text| text.replace('\n', "\r\n").into(),

@@ -37,6 +37,8 @@ fn what_is_ambiguous_or_missing_is_named() {
     assert_refused(alone(MIDDLEBURY, "doffs=15", "doffs=30"), "`doffs` is 30");
     assert_refused(alone(MIDDLEBURY, "120.0", "120,5"), "a point, not a comma");
     assert_refused(alone(MIDDLEBURY, "width=600", "width=-1"), "positive whole number");
+    assert_refused(alone(MIDDLEBURY, "120.0", "0.12"), "0.00012 m, which is unlikely");
+    assert_refused(alone(KALIBR, "-0.12", "-120"), "120 m, which is unlikely");
     assert_refused(alone(LIBSGM, "BaseLine", "Base"), "`BaseLine`");
     assert_refused(read_with(&[XML], &options().camera(1)), "KITTI's and Kalibr's files only");
 }
