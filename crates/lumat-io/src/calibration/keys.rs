@@ -31,7 +31,9 @@ pub(super) fn read_entries(path: &Path) -> Result<Vec<Entry>> {
         return Err(unreadable!("it is over {limit} MiB, and so too large for a calibration"));
     }
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-    if text.contains('\0') {
+    if text.trim().is_empty() {
+        return Err(unreadable!("the file is empty"));
+    } else if text.contains('\0') {
         return Err(unreadable!("it is not text; a calibration is YAML, XML or lines of text"));
     }
     let entry = |Pair { mut key, value }| {

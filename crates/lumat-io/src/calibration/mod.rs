@@ -147,10 +147,10 @@ fn camera(keys: Keys, options: &CalibrationOptions) -> Result<Camera> {
         Ok([rig.left(), rig.right()][chosen(2)? as usize])
     } else if data_sets::is_libsgm(keys) {
         Ok(data_sets::libsgm(keys, options)?.left())
-    } else if opencv::has_cameras(keys) {
-        opencv::camera_at(keys, chosen(2)? as usize, options)
     } else if keys.has(single::MATRIX) {
         chosen(1).and_then(|_| single::only_camera(keys, options))
+    } else if opencv::has_cameras(keys) {
+        opencv::camera_at(keys, chosen(2)? as usize, options)
     } else {
         Err(unknown())
     }

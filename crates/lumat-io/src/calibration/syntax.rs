@@ -61,7 +61,8 @@ fn nested(outer: &str, key: &str) -> String {
 }
 
 pub(super) fn parse(text: &str) -> Result<Vec<Pair>> {
-    let text = text.replace("\r\n", "\n").replace('\r', "\n").replace('\t', "    ");
+    let tab_hint = if text.contains("\n\t") { "; indent with spaces, not tabs" } else { "" };
+    let text = text.replace("\r\n", "\n").replace('\r', "\n").replace(['\t', '\u{a0}'], " ");
     let is_assignment = |line: &str| {
         let key = line.split_once('=').map(|(key, _)| key.trim());
         key.is_some_and(|key| !key.is_empty() && key.chars().all(char::is_alphanumeric))
@@ -77,7 +78,7 @@ pub(super) fn parse(text: &str) -> Result<Vec<Pair>> {
                 .map_or(Ok(()), |(key, value)| pairs.add(key.trim(), value))?;
         }
     } else {
-        yaml(&text, &mut pairs)?;
+        yaml(&text, &mut pairs).map_err(|error| unreadable!("{error}{tab_hint}"))?;
     }
     Ok(pairs.list)
 }

@@ -122,7 +122,8 @@ fn projections_alone_are_a_rectified_pair() {
 
 #[test]
 fn files_as_editors_save_them_read_like_clean_ones() {
-    let changes: [fn(&str) -> Vec<u8>; 7] = [
+    let changes: [fn(&str) -> Vec<u8>; 8] = [
+        |text| text.replace(": ", ":\u{a0}").into(),
         |text| text.replace('\n', "\r\n").into(),
         |text| text.replace('\n', "\r").into(),
         |text| format!("\u{feff}\n{}", text.replace('\n', "  \n\n")).into(),

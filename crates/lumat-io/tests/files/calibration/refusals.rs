@@ -57,7 +57,9 @@ fn another_image_size_is_refused_whether_or_not_the_file_states_one() {
 #[test]
 fn damaged_and_outsized_files_are_refused() {
     assert_refused(read(&[]), "1 to 8 files");
-    assert_refused(read(&[""]), "no camera was found");
+    assert_refused(read(&["\n"]), "empty");
+    assert_refused(read(&["name: rig"]), "no camera was found");
+    assert_refused(read(&[&KALIBR.replacen("  camera", "\tcamera", 1)]), "not tabs");
     assert_refused(read(&["\u{89}PNG\0\0"]), "not text");
     assert_refused(read(&["a: 1\nM1: [1, 2\nD1: [3]"]), "damaged YAML at line 3");
     assert_refused(read(&[&XML[..XML.len() - 18]]), "cut short");
