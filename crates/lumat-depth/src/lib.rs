@@ -1,9 +1,11 @@
 //! Cameras, stereo and points in space. This crate is unstable: depend on `lumat`.
 
+mod block_matching;
 mod disparity;
 mod maps;
 mod pair;
 
 lumat_core::families! {
+    block_matching,
     disparity,
 }

@@ -1,5 +1,6 @@
 //! What is done to a map of disparity once it has been found.
 
+mod bilateral;
 mod fill;
 mod lanes;
 mod preview;
@@ -7,6 +8,7 @@ mod preview;
 mod testing;
 mod x16;
 
+pub use bilateral::*;
 pub use fill::*;
 use lumat_core::operation::Declaration;
 pub use preview::*;
@@ -14,6 +16,7 @@ pub use x16::*;
 
 pub(crate) const DECLARATIONS: &[Declaration] = &[
     ColorDisparity::DECLARATION,
+    DisparityBilateral::DECLARATION,
     DisparityFromX16::DECLARATION,
     DisparityToX16::DECLARATION,
     FillDisparity::DECLARATION,
