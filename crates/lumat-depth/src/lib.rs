@@ -1,6 +1,9 @@
 //! Cameras, stereo and points in space. This crate is unstable: depend on `lumat`.
 
+mod assess;
 mod maps;
 mod pair;
 
-lumat_core::families! {}
+lumat_core::families! {
+    assess,
+}

@@ -20,6 +20,7 @@
 pub mod catalogue;
 mod pipeline;
 mod sample_picture;
+mod sample_stereo;
 #[cfg(test)]
 mod stress_tests;
 
@@ -40,6 +41,7 @@ pub use lumat_io::{
 };
 pub use pipeline::Pipeline;
 pub use sample_picture::sample_picture;
+pub use sample_stereo::sample_stereo_pair;
 
 #[cfg(test)]
 mod tests {

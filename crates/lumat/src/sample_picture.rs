@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use lumat_core::cpu::for_each_strip;
 use lumat_core::{Device, Image, PixelFormat, Result, Size};
 
-type Rgb = [f32; 3];
+pub(crate) type Rgb = [f32; 3];
 
 // Places are in units of the picture's height, from the top of its centre line.
 const SHORE: f32 = 0.70;
@@ -139,19 +139,19 @@ fn length(x: f32, y: f32) -> f32 {
     (x * x + y * y).sqrt()
 }
 
-fn mix(from: Rgb, to: Rgb, share: f32) -> Rgb {
+pub(crate) fn mix(from: Rgb, to: Rgb, share: f32) -> Rgb {
     from_fn(|channel| from[channel] + (to[channel] - from[channel]) * share.clamp(0.0, 1.0))
 }
 
 /// A number from 0 to 1 for each point of a grid.
-fn hash(x: i32, y: i32) -> f32 {
+pub(crate) fn hash(x: i32, y: i32) -> f32 {
     let seed = (x as u32).wrapping_mul(0x9e37_79b1) ^ (y as u32).wrapping_mul(0x85eb_ca77);
     let mixed = (seed ^ (seed >> 15)).wrapping_mul(0x2c1b_3c6d);
     ((mixed ^ (mixed >> 13)).wrapping_mul(0x297a_2d39) >> 8) as f32 / (1 << 24) as f32
 }
 
 /// [`hash`], blended smoothly between the points.
-fn noise(x: f32, y: f32) -> f32 {
+pub(crate) fn noise(x: f32, y: f32) -> f32 {
     let [(column, right), (row, down)] = [x, y].map(|place| {
         let cell = (place as i32).wrapping_sub(i32::from(place < 0.0));
         let part = place - cell as f32;

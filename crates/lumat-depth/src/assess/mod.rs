@@ -1,0 +1,12 @@
+//! Judging stereo, on the host: a pair before it is matched, and disparity against the truth.
+
+mod errors;
+
+pub use errors::{DisparityErrors, disparity_errors};
+
+pub(crate) const DECLARATIONS: &[lumat_core::operation::Declaration] = &[];
+
+/// The middle one of `values`, which this reorders.
+fn median(values: &mut [f32]) -> Option<f32> {
+    (!values.is_empty()).then(|| *values.select_nth_unstable_by(values.len() / 2, f32::total_cmp).1)
+}
