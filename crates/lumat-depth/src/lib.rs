@@ -1,5 +1,6 @@
 //! Cameras, stereo and points in space. This crate is unstable: depend on `lumat`.
 
+mod assess;
 mod block_matching;
 mod disparity;
 mod maps;
@@ -8,4 +9,5 @@ mod pair;
 lumat_core::families! {
     block_matching,
     disparity,
+    assess,
 }
