@@ -69,7 +69,7 @@ plain_operation! {
     ///
     /// Every device gives the same bits. OpenCV's `StereoBM` on the CPU, with the same defaults but
     /// for the count, keeps the same pixels and is within its step of 1/16. It differs in the last
-    /// row with values if the height is odd, and at the right margin unless `min_disparity` is 0.
+    /// row with values if the height is odd, and in the side margins unless `min_disparity` is 0.
     pub struct StereoBm {
         options: StereoBmOptions,
         gradients: Gradients,
