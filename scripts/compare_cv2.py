@@ -1,7 +1,7 @@
 """Times Lumat's CPU back end beside OpenCV's, on one picture and as many threads.
 
     cargo build --release
-    python scripts/compare_cv2.py [WORKLOAD]... [--threads N] [--image FILE] [--size WxH]
+    python scripts/compare_cv2.py [WORKLOAD]... [--threads N] [--image FILE]... [--size WxH]
 
 Both sides follow the method of `lumat bench`: sixteen sets of inputs and preallocated outputs
 rotate, and the figure is the median of seven rounds after one that warms up. Needs NumPy and cv2.
@@ -159,13 +159,35 @@ CASES: dict[str, Case] = {
     "match_template": match_template,
     "good_features": good_features,
 }
+MATCHERS: dict[str, Callable[[], cv2.StereoMatcher]] = {
+    "stereo_bm": lambda: cv2.StereoBM.create(128, 19),
+    "sgm4": lambda: cv2.StereoSGBM.create(
+        0, 128, 5, P1=200, P2=800, mode=cv2.STEREO_SGBM_MODE_SGBM_3WAY
+    ),
+}
+NAMES = [*CASES, *MATCHERS]
 
 
-def time_cv2(case: Case, picture: Array, row: dict[str, Any]) -> float:
-    """Microseconds per call, at the sizes in Lumat's `row`."""
-    frame = cv2.resize(picture, row["size"], interpolation=cv2.INTER_CUBIC)
+def read_frame(path: Path, size: Size) -> Array:
+    picture = cv2.imread(str(path))
+    if picture is None:
+        sys.exit(f"cv2 cannot read {path}")
+    return cv2.resize(picture, size, interpolation=cv2.INTER_CUBIC)
+
+
+def make_calls(name: str, images: list[Path], row: dict[str, Any]) -> list[Call]:
+    """A call for each set, at the sizes in Lumat's `row`."""
     width, height = row["output_size"] or row["size"]
-    calls = [case(frame, (width, height)) for _ in range(SETS)]
+    if name in CASES:
+        frame = read_frame(images[0], row["size"])
+        return [CASES[name](frame, (width, height)) for _ in range(SETS)]
+    left, right = (cv2.cvtColor(read_frame(path, row["size"]), GRAY) for path in images)
+    match, disparity = MATCHERS[name]().compute, blank((width, height), dtype=np.int16)
+    return [partial(match, left.copy(), right.copy(), disparity.copy()) for _ in range(SETS)]
+
+
+def time_calls(calls: list[Call]) -> float:
+    """Microseconds per call."""
     rounds = []
     for _ in range(1 + ROUNDS):
         start = time.perf_counter()
@@ -184,19 +206,31 @@ def run_lumat(options: argparse.Namespace, *arguments: str | Path) -> str:
     return done.stdout
 
 
-def compare(options: argparse.Namespace, image: Path) -> None:
-    picture = cv2.imread(str(image))
-    if picture is None:
-        sys.exit(f"cv2 cannot read {image}")
+def images_of(options: argparse.Namespace, row: dict[str, Any], folder: Path) -> list[Path]:
+    """What `lumat bench` read for `row`: the images given, or samples written to `folder`."""
+    is_stereo = row["workload"] in MATCHERS
+    if len(options.image) > is_stereo:
+        return list(options.image)
+    if is_stereo:
+        run_lumat(options, "sample", "--stereo", "--size={}x{}".format(*row["size"]), "-o", folder)
+        return [folder / "left.png", folder / "right.png"]
+    if not (folder / "sample.png").exists():
+        run_lumat(options, "sample", "-o", folder / "sample.png")
+    return [folder / "sample.png"]
+
+
+def compare(options: argparse.Namespace, folder: Path) -> None:
     cv2.setNumThreads(options.threads)
     size = ["--size", options.size] if options.size else []
+    given = [f"--image={path}" for path in options.image]
     print(f"cv2 {cv2.__version__}, {options.threads} thread(s), microseconds per call\n")
     print(f"{'workload':16}{'lumat':>10}{'cv2':>10}{'speed':>8}")
     speeds = []
-    for name in options.workloads or CASES:
-        text = run_lumat(options, "bench", name, "--device=cpu", "--json", "--image", image, *size)
+    for name in options.workloads or NAMES:
+        text = run_lumat(options, "bench", name, "--device=cpu", "--json", *given, *size)
         row = json.loads(text)[0]
-        ours, theirs = row["microseconds"], time_cv2(CASES[name], picture, row)
+        calls = make_calls(name, images_of(options, row, folder), row)
+        ours, theirs = row["microseconds"], time_calls(calls)
         speeds.append(theirs / ours)
         print(f"{name:16}{ours:10.1f}{theirs:10.1f}{speeds[-1]:8.2f}", flush=True)
     mean = statistics.geometric_mean(speeds)
@@ -208,24 +242,27 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=", ".join(CASES))
+    parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=", ".join(NAMES))
     parser.add_argument("--threads", type=int, default=cv2.getNumberOfCPUs())
-    parser.add_argument("--image", type=Path, help="by default, Lumat's sample picture")
+    parser.add_argument(
+        "--image",
+        type=Path,
+        action="append",
+        default=[],
+        help="twice for a stereo pair; by default, Lumat's samples",
+    )
     parser.add_argument("--size", metavar="WxH", help="the size of every input")
     parser.add_argument("--lumat", type=Path, default=built, help="the program to time")
     options = parser.parse_args()
-    if unknown := set(options.workloads) - set(CASES):
-        parser.error(f"no workload {', '.join(sorted(unknown))}; there are: {', '.join(CASES)}")
+    if unknown := set(options.workloads) - set(NAMES):
+        parser.error(f"no workload {', '.join(sorted(unknown))}; there are: {', '.join(NAMES)}")
     if options.threads < 1:
         parser.error("--threads is 1 or more")
     if not options.lumat.is_file():
         parser.error(f"{options.lumat} is missing; run `cargo build --release`, or give --lumat")
     options.lumat = options.lumat.resolve()
     with tempfile.TemporaryDirectory() as folder:
-        image = options.image or Path(folder, "sample.png")
-        if not options.image:
-            run_lumat(options, "sample", "-o", image)
-        compare(options, image)
+        compare(options, Path(folder))
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ mod timing;
 mod transfers;
 mod workloads;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use lumat::{Device, Image, Pipeline, ReadOptions, Result, Size};
 use lumat_core::{ensure, invalid};
@@ -31,9 +31,10 @@ pub(crate) struct Arguments {
     /// The size of every input, in place of each workload's own. Outputs keep their proportion.
     #[arg(long, value_name = "WxH")]
     size: Option<Size>,
-    /// The picture that the inputs are resized from.
-    #[arg(long, value_name = "FILE", default_value = picture::SAMPLE_NAME)]
-    image: PathBuf,
+    /// The picture that the inputs are resized from [default: @sample]. Give it twice, left and then
+    /// right, for the stereo workloads, which otherwise take the sample pair.
+    #[arg(long = "image", value_name = "FILE")]
+    images: Vec<PathBuf>,
     /// Use views with an odd width, at an odd offset in their images.
     #[arg(long)]
     odd: bool,
@@ -53,6 +54,8 @@ struct Setup {
     device: Device,
     /// 8-bit RGB, on the host.
     picture: Image,
+    /// The right view, if the picture is the left one of a pair.
+    right: Option<Image>,
     size: Option<Size>,
     is_odd: bool,
     uses_npp: bool,
@@ -80,6 +83,7 @@ pub(crate) fn main(arguments: &Arguments) -> Result<()> {
             return Err(invalid!("there is no workload `{pattern}`; there are: {known}"));
         }
     }
+    ensure!(arguments.images.len() <= 2, "--image is given once, or twice for a stereo pair");
     let is_named = |name| arguments.names.iter().any(|pattern| matches(pattern, name));
     let is_chosen = |name| arguments.names.is_empty() || is_named(name);
 
@@ -93,9 +97,19 @@ pub(crate) fn main(arguments: &Arguments) -> Result<()> {
     if cfg!(debug_assertions) {
         console::note("this is a debug build, whose host code is slow; build with --release");
     }
+    let read = |path: &Path| rgb8(&picture::read(path, &ReadOptions::default())?.0);
+    let picture = read(arguments.images.first().map_or(picture::SAMPLE_NAME.as_ref(), |it| it))?;
+    let right = arguments.images.get(1).map(|path| read(path)).transpose()?;
+    if let Some(right) = &right {
+        let (left, right) = (picture.size(), right.size());
+        ensure!(left == right, "the views of a pair have one size, not {left} and {right}");
+    } else if !arguments.images.is_empty() && workloads.iter().any(|it| it.is_stereo) {
+        console::note("the stereo workloads take the sample pair; give --image twice for your own");
+    }
     let setup = Setup {
         device,
-        picture: rgb8(&picture::read(&arguments.image, &ReadOptions::default())?.0)?,
+        picture,
+        right,
         size: arguments.size,
         is_odd: arguments.odd,
         // Some of NPP's functions need aligned rows, and a fault would end the run.
@@ -147,17 +161,26 @@ fn operations(setup: &Setup, workloads: &[&Workload]) -> Result<(Vec<Row>, Optio
         time: measured.time,
         floor: floor.microseconds(measured.bytes()),
         npp: measured.npp_time,
-        remark: match measured.output_size.filter(|&size| size != measured.size) {
-            Some(output) => format!("{} {} to {output}", measured.size, workload.color),
-            None => format!("{} {}", measured.size, workload.color),
-        },
+        remark: remark(workload, &measured),
         details: json!({
             "size": [measured.size.width, measured.size.height],
             "output_size": measured.output_size.map(|size| [size.width, size.height]),
             "bytes": measured.bytes(),
+            "scratch_bytes": measured.scratch_bytes,
         }),
     };
     Ok((workloads.iter().zip(measurements).map(row).collect(), Some(floor)))
+}
+
+fn remark(workload: &Workload, measured: &Measurement) -> String {
+    let mut text = format!("{} {}", measured.size, workload.color);
+    if let Some(output) = measured.output_size.filter(|&size| size != measured.size) {
+        text += &format!(" to {output}");
+    }
+    if let Some(bytes) = measured.scratch_bytes {
+        text += &format!(" pair, {:.1} MiB of scratch", bytes as f64 / f64::from(1 << 20));
+    }
+    text
 }
 
 fn to_json(row: &Row, device: Device) -> Value {

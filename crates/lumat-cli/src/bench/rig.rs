@@ -2,7 +2,7 @@
 
 use lumat::{
     Color, Device, Image, ImageView, ImageViewMut, Layout, Pipeline, PixelFormat, Rect, Result,
-    SampleType, Size, Stream, Tensor, copy_into, interop,
+    SampleType, Size, Stream, Tensor, copy_into, interop, sample_stereo_pair,
 };
 
 use super::Setup;
@@ -17,6 +17,8 @@ pub(super) struct Measurement {
     pub(super) output_size: Option<Size>,
     pub(super) time: f64,
     pub(super) npp_time: Option<f64>,
+    /// What a stereo matcher keeps between calls.
+    pub(super) scratch_bytes: Option<usize>,
     bytes_read: usize,
     bytes_written: usize,
 }
@@ -43,8 +45,24 @@ impl Frame {
 impl Setup {
     /// The picture at `size` in `color`, on the host.
     pub(super) fn input(&self, size: Size, color: Color) -> Result<Image> {
-        let text = format!("resize size={size} method=cubic | color to={color}");
-        Pipeline::parse(&text)?.run(&self.picture)
+        fitted(&self.picture, size, color)
+    }
+
+    /// Likewise the left and right views: those given, or else the sample pair.
+    fn pair(&self, size: Size, color: Color) -> Result<[Image; 2]> {
+        if let Some(right) = &self.right {
+            return Ok([self.input(size, color)?, fitted(right, size, color)?]);
+        }
+        let (left, right, _) = sample_stereo_pair(size)?;
+        Ok([fitted(&left, size, color)?, fitted(&right, size, color)?])
+    }
+
+    /// A copy of `image` for each set.
+    fn copies(&self, image: &Image) -> Result<Vec<Frame>> {
+        let (image, mut frames) =
+            (image.to(self.device)?, self.frames(image.size(), image.format())?);
+        frames.iter_mut().try_for_each(|frame| copy_into(&image, frame.view_mut()?))?;
+        Ok(frames)
     }
 
     fn adjusted(&self, size: Size) -> Size {
@@ -64,10 +82,16 @@ impl Setup {
     }
 }
 
+fn fitted(picture: &Image, size: Size, color: Color) -> Result<Image> {
+    Pipeline::parse(&format!("resize size={size} method=cubic | color to={color}"))?.run(picture)
+}
+
 pub(super) struct Rig<'a> {
     setup: &'a Setup,
     name: &'static str,
     inputs: Vec<Frame>,
+    /// The right views of a stereo workload.
+    rights: Vec<Frame>,
     outputs: Vec<Frame>,
     pub(super) measurement: Measurement,
 }
@@ -75,12 +99,16 @@ pub(super) struct Rig<'a> {
 impl<'a> Rig<'a> {
     pub(super) fn new(setup: &'a Setup, workload: &Workload) -> Result<Self> {
         let size = setup.adjusted(setup.size.unwrap_or(workload.size));
-        let input = setup.input(size, workload.color)?.to(setup.device)?;
-        let mut inputs = setup.frames(size, input.format())?;
-        inputs.iter_mut().try_for_each(|frame| copy_into(&input, frame.view_mut()?))?;
+        let (input, rights) = if workload.is_stereo {
+            let [left, right] = setup.pair(size, workload.color)?;
+            (left, setup.copies(&right)?)
+        } else {
+            (setup.input(size, workload.color)?, Vec::new())
+        };
+        let inputs = setup.copies(&input)?;
         let measurement =
             Measurement { size, bytes_read: input.byte_count(), ..Default::default() };
-        Ok(Self { setup, name: workload.name, inputs, outputs: Vec::new(), measurement })
+        Ok(Self { setup, name: workload.name, inputs, rights, outputs: Vec::new(), measurement })
     }
 
     pub(super) fn device(&self) -> Device {
@@ -122,6 +150,23 @@ impl<'a> Rig<'a> {
         self.measurement.time =
             self.rotate(&mut |input, output| output.map_or(Ok(()), |output| call(input, output)))?;
         Ok(())
+    }
+
+    /// Times a stereo matcher, which keeps `scratch_bytes` and fills a map from two views.
+    pub(super) fn time_matcher(
+        &mut self,
+        scratch_bytes: usize,
+        mut call: impl FnMut(ImageView<'_>, ImageView<'_>, ImageViewMut<'_>) -> Result<()>,
+    ) -> Result<()> {
+        self.measurement.scratch_bytes = Some(scratch_bytes);
+        self.measurement.bytes_read *= 2;
+        let frames = std::mem::take(&mut self.rights);
+        let rights = frames.iter().map(Frame::view).collect::<Result<Vec<_>>>()?;
+        let (map, mut set) = (PixelFormat::new(Color::Gray, SampleType::F32), 0);
+        self.time(self.size(), map, |left, target| {
+            set += 1;
+            call(left, rights[set % SETS], target)
+        })
     }
 
     /// Times a call that fills an f32 tensor with `channels` planes of `size`.

@@ -8,6 +8,7 @@ use super::rig::Rig;
 const HD: Size = Size::new(1920, 1080);
 pub(super) const UHD: Size = Size::new(3840, 2160);
 const SQUARE: Size = Size::new(4096, 4096);
+const STEREO: Size = Size::new(1024, 440);
 /// Takes 4K to 1600x900, and HD to 800x450.
 const SHRINK: f64 = 5.0 / 12.0;
 const GRAY8: PixelFormat = PixelFormat::GRAY8;
@@ -20,17 +21,23 @@ pub(super) struct Workload {
     pub(super) size: Size,
     pub(super) color: Color,
     pub(super) needs_gpu: bool,
+    /// Whether the input is a pair of views.
+    pub(super) is_stereo: bool,
     pub(super) run: Run,
 }
 
 type Run = fn(&mut Rig<'_>) -> Result<()>;
 
 const fn workload(name: &'static str, size: Size, color: Color, run: Run) -> Workload {
-    Workload { name, size, color, needs_gpu: false, run }
+    Workload { name, size, color, needs_gpu: false, is_stereo: false, run }
 }
 
 const fn gpu_workload(name: &'static str, size: Size, color: Color, run: Run) -> Workload {
-    Workload { name, size, color, needs_gpu: true, run }
+    Workload { needs_gpu: true, ..workload(name, size, color, run) }
+}
+
+const fn stereo_workload(name: &'static str, size: Size, run: Run) -> Workload {
+    Workload { is_stereo: true, ..workload(name, size, Color::Gray, run) }
 }
 
 pub(super) static WORKLOADS: &[Workload] = &[
@@ -143,6 +150,11 @@ pub(super) static WORKLOADS: &[Workload] = &[
     workload("good_features", HD, Color::Gray, |rig| {
         let options = GoodFeatures::default().count(2000).quality(0.01).distance(7);
         rig.time_reading(|from| good_features(from, &options))
+    }),
+    stereo_workload("stereo_bm", STEREO, |rig| {
+        let mut matcher = StereoBm::new(&StereoBmOptions::default().disparities(128).size(19))?;
+        let scratch = matcher.memory(rig.size(), rig.device());
+        rig.time_matcher(scratch, |left, right, to| matcher.compute_into(left, right, to))
     }),
     gpu_workload("kernel_raw", SQUARE, Color::Gray, |rig| {
         let (kernel, Size { width, height }) = (Kernel::new(USER_INVERT, "raw"), rig.size());

@@ -56,3 +56,18 @@ fn workloads_are_chosen_by_name() {
     work.fails(&format!("{line} grey")).assert_says("there are: invert, gray");
     work.fails(&format!("{line} kernel_raw")).assert_says("use a GPU");
 }
+
+#[test]
+fn stereo_workloads_take_a_pair_and_tell_their_memory() {
+    let (work, line) = (workspace(), "bench stereo_bm --size 160x24 --device cpu --image in.png");
+    let rows = work.succeeds(&format!("{line} --image in.png --json")).json();
+    assert_eq!(rows[0]["bytes"], 160 * 24 * (1 + 1 + 4));
+    assert_eq!(rows[0]["scratch_bytes"], 2 * 160 * 24 * 2);
+    let alone = work.succeeds(line);
+    alone.assert_says("give --image twice");
+    assert!(alone.out.contains("160x24 gray pair, 0.0 MiB of scratch"), "{}", alone.out);
+
+    work.write("other.png", &noise((30, 17), PixelFormat::GRAY8, 2));
+    work.fails(&format!("{line} --image other.png")).assert_says("not 31x17 and 30x17");
+    work.fails(&format!("{line} --image in.png --image in.png")).assert_says("once, or twice");
+}
