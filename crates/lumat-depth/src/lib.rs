@@ -5,9 +5,13 @@ mod block_matching;
 mod disparity;
 mod maps;
 mod pair;
+mod sgm;
+mod speckles;
 
 lumat_core::families! {
     block_matching,
     disparity,
     assess,
+    sgm,
+    speckles,
 }
