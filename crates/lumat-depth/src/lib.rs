@@ -1,6 +1,8 @@
 //! Cameras, stereo and points in space. This crate is unstable: depend on `lumat`.
 
 mod algebra;
+mod assess;
+mod block_matching;
 mod camera;
 mod disparity;
 mod maps;
@@ -12,6 +14,8 @@ mod speckles;
 mod undistort;
 
 lumat_core::families! {
+    assess,
+    block_matching,
     camera,
     disparity,
     points,
