@@ -39,9 +39,12 @@ from ._native import (
     imwrite,
     mapped,
     pinned,
+    read_disparity,
     sample_picture,
+    sample_stereo_pair,
     set_kernel_debug,
     synchronize,
+    write_disparity,
     zeros,
 )
 from ._operations import *
@@ -78,9 +81,12 @@ __all__ = [
     "imwrite",
     "mapped",
     "pinned",
+    "read_disparity",
     "sample_picture",
+    "sample_stereo_pair",
     "set_kernel_debug",
     "synchronize",
+    "write_disparity",
     "zeros",
 ]
 __all__ += _operations.__all__

@@ -16,6 +16,7 @@ mod placement;
 mod preprocess;
 mod records;
 mod runtime;
+mod stereo_files;
 mod target;
 mod values;
 
@@ -52,6 +53,8 @@ mod _native {
     use crate::runtime::{
         PyEvent, PyPool, PyStream, asstream, default_device, device_info, devices, synchronize,
     };
+    #[pymodule_export]
+    use crate::stereo_files::{read_disparity, sample_stereo_pair, write_disparity};
     #[pymodule_export]
     use crate::values::{PyScalars, PyTensor};
 

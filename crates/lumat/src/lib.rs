@@ -39,6 +39,8 @@ pub use lumat_io::{
     FileFormat, PngCompression, ReadOptions, WriteOptions, imdecode, imencode, imread, imread_with,
     imread_with_profile, imwrite, imwrite_with, write_tensor,
 };
+#[cfg(feature = "io")]
+pub use lumat_io::{read_disparity, write_disparity};
 pub use pipeline::Pipeline;
 pub use sample_picture::sample_picture;
 pub use sample_stereo::sample_stereo_pair;

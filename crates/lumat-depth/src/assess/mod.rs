@@ -1,8 +1,12 @@
 //! Judging stereo, on the host: a pair before it is matched, and disparity against the truth.
 
 mod errors;
+mod faults;
+mod patch;
+mod sparse;
 
 pub use errors::{DisparityErrors, disparity_errors};
+pub use faults::{CheckStereoPair, PairFault, check_stereo_pair};
 
 pub(crate) const DECLARATIONS: &[lumat_core::operation::Declaration] = &[];
 

@@ -2,6 +2,7 @@
 
 mod corpus;
 mod damage;
+mod disparity;
 mod foreign;
 mod metadata;
 mod writing;
