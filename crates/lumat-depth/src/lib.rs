@@ -3,6 +3,8 @@
 mod assess;
 mod algebra;
 mod camera;
+mod block_matching;
+mod disparity;
 mod maps;
 mod pair;
 mod points;
@@ -15,4 +17,6 @@ lumat_core::families! {
     points,
     rectify,
     undistort,
+    block_matching,
+    disparity,
 }
