@@ -1,5 +1,6 @@
 //! The `lumat` command as a library, so that other front ends can offer it too.
 
+mod batch;
 mod bench;
 mod console;
 mod device;
@@ -7,6 +8,7 @@ mod info;
 mod ops;
 mod picture;
 mod run;
+mod stereo;
 
 use std::ffi::OsString;
 
@@ -20,13 +22,15 @@ pub use device::automatic as automatic_device;
 enum Command {
     /// Run a pipeline on a picture, or on a folder of them.
     Run(run::Arguments),
+    /// Find the disparity, depth or point cloud of a stereo pair, or of two folders.
+    Stereo(Box<stereo::Arguments>),
     /// List the operations, or describe one.
     Ops(ops::Arguments),
     /// Show the devices and libraries that were found, and what is missing.
     Info,
     /// Time operations beside the least time that their bytes take to move.
     Bench(bench::Arguments),
-    /// Draw the sample picture.
+    /// Draw the sample picture, or the sample stereo pair.
     Sample(picture::Arguments),
 }
 
@@ -36,6 +40,7 @@ enum Command {
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let outcome = match Command::try_parse_from(arguments) {
         Ok(Command::Run(arguments)) => run::main(&arguments),
+        Ok(Command::Stereo(arguments)) => stereo::main(&arguments),
         Ok(Command::Ops(arguments)) => ops::main(&arguments),
         Ok(Command::Info) => info::main(),
         Ok(Command::Bench(arguments)) => bench::main(&arguments),

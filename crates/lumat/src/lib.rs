@@ -44,7 +44,7 @@ pub use lumat_io::{
 pub use lumat_io::{read_disparity, write_disparity};
 pub use pipeline::Pipeline;
 pub use sample_picture::sample_picture;
-pub use sample_stereo::sample_stereo_pair;
+pub use sample_stereo::{sample_stereo_calibration, sample_stereo_pair};
 
 #[cfg(test)]
 mod tests {

@@ -1,6 +1,5 @@
 //! Pairing each input with the names of its outputs.
 
-use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{self, Path, PathBuf};
@@ -8,7 +7,7 @@ use std::path::{self, Path, PathBuf};
 use lumat::{Error, FileFormat, Result};
 use lumat_core::ensure;
 
-use super::folder::{self, Found};
+use crate::batch::folder::{self, Found};
 use crate::console::io_error;
 use crate::picture;
 
@@ -88,7 +87,7 @@ fn plan_folder(
     output: Option<&Path>,
     format: Option<FileFormat>,
 ) -> Result<Vec<Job>> {
-    let found = folder::pictures(input, output);
+    let found = folder::pictures(input, output.map(|it| (it, "is the output folder")).as_slice());
     ensure!(!found.is_empty(), "{} holds no pictures", input.display());
     if let Some(output) = output {
         ensure!(
@@ -98,17 +97,11 @@ fn plan_folder(
         );
         fs::create_dir_all(output).map_err(|error| io_error(output.display(), &error))?;
     }
-    // Some file systems ignore letter case.
-    let stem_of = |path: &Path| path.with_extension("").to_string_lossy().to_lowercase();
-    let mut namesakes = HashMap::<_, usize>::new();
-    for found in &found {
-        *namesakes.entry(stem_of(&found.relative)).or_default() += 1;
-    }
-    let job = |Found { relative, error }| {
-        let has_namesake = namesakes[&stem_of(&relative)] > 1;
+    let namesakes = folder::have_namesakes(&found);
+    let job = |(Found { relative, error }, has_namesake)| {
         let destination =
             output.map(|it| Destination::in_folder(it, &relative, format, has_namesake));
         Job { input: input.join(relative), destination, error }
     };
-    Ok(found.into_iter().map(job).collect())
+    Ok(found.into_iter().zip(namesakes).map(job).collect())
 }

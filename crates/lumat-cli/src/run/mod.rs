@@ -1,26 +1,21 @@
 //! `lumat run`: a pipeline on a picture, or on a folder of them.
 
 mod figures;
-mod folder;
 mod jobs;
-mod outputs;
 mod report;
 mod workers;
 
 use std::path::PathBuf;
 
 use lumat::catalogue::PortKind;
-use lumat::{FileFormat, Pipeline, ReadOptions, Result, WriteOptions};
+use lumat::{FileFormat, Pipeline, Result, WriteOptions};
 use lumat_core::{ensure, invalid};
 
-use self::outputs::Outputs;
 use self::report::Report;
 use self::workers::Workers;
+use crate::batch::{Limits, Outputs, parse_format};
 use crate::device::DeviceOption;
 use crate::picture;
-
-/// More pictures at once than this cost memory and gain little.
-const MOST_DEFAULT_JOBS: usize = 16;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -44,12 +39,8 @@ pub(crate) struct Arguments {
     #[arg(long, default_value_t = WriteOptions::default().jpeg_quality)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=100))]
     quality: u32,
-    /// Refuse a picture with more pixels than this.
-    #[arg(long, value_name = "COUNT", default_value_t = ReadOptions::default().max_pixels)]
-    max_pixels: u64,
-    /// How many pictures are in memory at once [default: one for each core, from 2 to 16]
-    #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u8).range(1..))]
-    jobs: Option<u8>,
+    #[command(flatten)]
+    limits: Limits,
     /// Print a JSON list with each input's outputs, figures and error.
     #[arg(long)]
     json: bool,
@@ -58,11 +49,6 @@ pub(crate) struct Arguments {
 fn parse_binding(text: &str) -> Result<(String, PathBuf)> {
     let (name, file) = text.split_once('=').ok_or_else(|| invalid!("write NAME=FILE"))?;
     Ok((name.into(), file.into()))
-}
-
-fn parse_format(text: &str) -> Result<FileFormat> {
-    let extension = text.trim_start_matches('.');
-    FileFormat::from_path(format!("picture.{extension}")).or_else(|_| extension.parse())
 }
 
 pub(crate) fn main(arguments: &Arguments) -> Result<()> {
@@ -82,9 +68,12 @@ pub(crate) fn main(arguments: &Arguments) -> Result<()> {
     drop(ports);
 
     let jobs = jobs::plan(&arguments.input, arguments.output.as_deref(), arguments.format)?;
-    let outputs = Outputs::new(&jobs, arguments.with.iter().map(|(_, file)| file.as_path()));
+    let inputs = jobs.iter().map(|job| job.input.as_path());
+    let inputs: Vec<_> = inputs.chain(arguments.with.iter().map(|it| it.1.as_path())).collect();
+    let owned = |job: &jobs::Job| Some((job.destination.as_ref()?.path.clone(), job.input.clone()));
+    let outputs = Outputs::new(&inputs, jobs.iter().filter_map(owned).collect());
     let device = arguments.device.choose()?;
-    let read_options = ReadOptions::default().max_pixels(arguments.max_pixels);
+    let read_options = arguments.limits.read_options();
     for (name, file) in &arguments.with {
         let image = picture::read(file, &read_options)?.0.to(device)?;
         let earlier = pipeline.bind(name, image).map_err(|error| error.context("--with"))?;
@@ -94,9 +83,8 @@ pub(crate) fn main(arguments: &Arguments) -> Result<()> {
         return Err(invalid!("@{name} is no result of an earlier step; add --with {name}=FILE"));
     }
 
-    let default_count = lumat_core::cpu::threads().clamp(2, MOST_DEFAULT_JOBS);
     let workers = Workers {
-        count: arguments.jobs.map_or(default_count, usize::from),
+        count: arguments.limits.threads(),
         device,
         read_options,
         write_options: WriteOptions::default().jpeg_quality(arguments.quality),

@@ -3,11 +3,9 @@
 //! So decoding, transfers, kernels and encoding overlap, and memory is bounded by the number of
 //! threads. They share the pipeline, which on a GPU is held only while its work is queued.
 
-use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Condvar, Mutex, PoisonError, mpsc};
+use std::sync::{Condvar, Mutex, PoisonError};
 
 use lumat::catalogue::PortKind;
 use lumat::{
@@ -18,7 +16,7 @@ use lumat_cuda::lock;
 
 use super::figures::Figures;
 use super::jobs::Job;
-use super::outputs::Outputs;
+use crate::batch::{self, Outputs};
 use crate::picture;
 
 /// What came of a job.
@@ -45,35 +43,15 @@ impl Workers {
         pipeline: Pipeline,
         report: &mut dyn FnMut(Outcome) -> bool,
     ) {
-        let (next, shared) = (&AtomicUsize::new(0), &SharedPipeline::new(pipeline));
-        let (sender, receiver) = mpsc::channel();
-        let work = move || {
-            let stream = Stream::new(self.device);
-            loop {
-                let index = next.fetch_add(1, Relaxed);
-                let Some(job) = jobs.get(index) else { break };
-                let (turn, mut outcome) = (Turn { shared, index }, Outcome::default());
-                let process =
-                    |stream: Stream| stream.scope(|| self.process(job, turn, &mut outcome));
-                outcome.error = stream.clone().and_then(process).err();
-                drop(sender.send((index, outcome)));
-            }
+        let shared = &SharedPipeline::new(pipeline);
+        let work = |index, stream: Result<Stream>| {
+            let (turn, mut outcome) = (Turn { shared, index }, Outcome::default());
+            let process =
+                |stream: Stream| stream.scope(|| self.process(&jobs[index], turn, &mut outcome));
+            outcome.error = stream.and_then(process).err();
+            outcome
         };
-        std::thread::scope(|scope| {
-            for work in std::iter::repeat_n(work, self.count.min(jobs.len())) {
-                scope.spawn(work);
-            }
-            let (mut early, mut reported) = (BTreeMap::new(), 0);
-            for (index, outcome) in receiver {
-                early.insert(index, outcome);
-                while let Some(outcome) = early.remove(&reported) {
-                    reported += 1;
-                    if !report(outcome) {
-                        next.store(jobs.len(), Relaxed);
-                    }
-                }
-            }
-        });
+        batch::run_in_order(jobs.len(), self.count, self.device, &work, report);
     }
 
     fn process(&self, job: &Job, turn: Turn<'_>, outcome: &mut Outcome) -> Result<()> {
@@ -112,7 +90,7 @@ impl Workers {
             };
             let path =
                 name.map_or(destination.path.clone(), |it| destination.beside(&it, extension));
-            self.outputs.claim(&path, job)?;
+            self.outputs.claim(&path, &job.input)?;
             match value {
                 Value::Image(image) => lumat::imwrite_with(&path, &image, &options)?,
                 Value::Tensor(tensor) => lumat::write_tensor(&path, &tensor)?,

@@ -5,6 +5,9 @@ mod describe;
 mod folder;
 mod records;
 mod run;
+mod stereo;
+mod stereo_folders;
+mod stereo_scenes;
 
 use std::fs;
 use std::path::PathBuf;

@@ -4,6 +4,8 @@ mod errors;
 mod faults;
 mod patch;
 mod sparse;
+#[cfg(test)]
+mod tests;
 
 pub use errors::{DisparityErrors, disparity_errors};
 pub use faults::{CheckStereoPair, PairFault, check_stereo_pair};

@@ -7,7 +7,8 @@ mod tests;
 use std::sync::Mutex;
 
 use lumat_core::cpu::for_each_strip;
-use lumat_core::{Color, Device, Image, PixelFormat, Result, SampleType, Size};
+use lumat_core::{Color, Device, Image, PixelFormat, Result, SampleType, Size, ensure};
+use lumat_depth::{Camera, StereoCalibration};
 
 use crate::sample_picture::hash;
 
@@ -30,6 +31,17 @@ const PIXEL_COST: usize = 512;
 /// tenth of the width, so 64 disparities cover 640x360. Every machine renders the same pixels.
 pub fn sample_stereo_pair(size: impl Into<Size>) -> Result<(Image, Image, Image)> {
     render(size.into()).map_err(|error| error.context("sample_stereo_pair"))
+}
+
+/// The calibration of [`sample_stereo_pair`]: two like pinhole cameras, 125 mm apart, with a hint of
+/// how many disparities to search.
+pub fn sample_stereo_calibration(size: impl Into<Size>) -> Result<StereoCalibration> {
+    let size = size.into();
+    ensure!(size.area() > 0, "sample_stereo_calibration: pictures of {size} have no pixels");
+    let Lens { focal, center } = Lens::of(size);
+    let camera = Camera::pinhole([focal.into(); 2], center.map(f64::from))?.with_size(size);
+    let disparities = u32::try_from(size.width.div_ceil(160) * 16).unwrap_or(u32::MAX);
+    Ok(StereoCalibration::rectified(camera, camera, BASELINE.into())?.with_disparities_hint(disparities))
 }
 
 /// What both cameras have in common, in pixels.

@@ -1,4 +1,5 @@
 use lumat_core::testing::values;
+use lumat_depth::{DisparityToPoints, Rectifier, disparity_to_points};
 
 use super::*;
 
@@ -31,4 +32,18 @@ fn disparities_stay_below_a_tenth_of_the_width() {
         assert!(truth.iter().all(|&it| it > 0.0 && it < size.0 as f64 / 10.0), "{size:?}");
     }
     assert!(sample_stereo_pair((0, 5)).unwrap_err().to_string().contains("0x5"));
+}
+
+#[test]
+fn the_calibration_puts_the_floor_half_a_metre_down() {
+    for (width, height) in [(640, 360), (100, 300)] {
+        let rig = sample_stereo_calibration((width, height)).unwrap();
+        let q = Rectifier::new(&rig, Size::new(width, height), &Default::default()).unwrap().q();
+        let truth = sample_stereo_pair((width, height)).unwrap().2;
+        let points = disparity_to_points(&truth, &DisparityToPoints::default().q(q)).unwrap();
+        let points = values(&points);
+        let lowest = points.chunks(3).map(|point| point[1]).fold(0.0, f64::max);
+        assert!((lowest - 0.5).abs() < 1e-5, "{lowest}");
+        assert!(values(&truth).iter().all(|&it| it < f64::from(rig.disparities_hint().unwrap())));
+    }
 }

@@ -1,6 +1,6 @@
 //! Finding the pictures in a folder and the folders below it.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -9,16 +9,18 @@ use lumat::{Error, FileFormat};
 use crate::console::{self, io_error};
 
 /// A picture, or a folder that could not be listed.
-pub(super) struct Found {
+pub(crate) struct Found {
     /// The path from the top folder.
-    pub(super) relative: PathBuf,
-    pub(super) error: Option<Error>,
+    pub(crate) relative: PathBuf,
+    pub(crate) error: Option<Error>,
 }
 
-/// The pictures under `top` in order of name, apart from hidden ones and those under `output`.
-pub(super) fn pictures(top: &Path, output: Option<&Path>) -> Vec<Found> {
-    let output = output.and_then(|folder| folder.canonicalize().ok());
-    let mut search = Search { top: top.into(), output, ..Search::default() };
+/// The pictures under `top` in order of name, apart from hidden ones and those under the
+/// folders in `skipped`, each of which comes with the reason, as "is the output folder".
+pub(crate) fn pictures(top: &Path, skipped: &[(&Path, &'static str)]) -> Vec<Found> {
+    let real = |&(folder, reason): &(&Path, _)| Some((folder.canonicalize().ok()?, reason));
+    let skipped = skipped.iter().filter_map(real).collect();
+    let mut search = Search { top: top.into(), skipped, ..Search::default() };
     search.folders.push_back(PathBuf::new());
     while let Some(folder) = search.folders.pop_front() {
         if let Err(error) = search.list(&folder) {
@@ -36,10 +38,24 @@ pub(super) fn pictures(top: &Path, output: Option<&Path>) -> Vec<Found> {
     search.found
 }
 
+/// A picture's path without its extension, and in lower case, which some file systems ignore.
+pub(crate) fn stem_of(path: &Path) -> String {
+    path.with_extension("").to_string_lossy().to_lowercase()
+}
+
+/// Whether each picture has a namesake, as `a.jpg` is for `a.png`.
+pub(crate) fn have_namesakes(found: &[Found]) -> Vec<bool> {
+    let mut counts = HashMap::<_, usize>::new();
+    for found in found {
+        *counts.entry(stem_of(&found.relative)).or_default() += 1;
+    }
+    found.iter().map(|found| counts[&stem_of(&found.relative)] > 1).collect()
+}
+
 #[derive(Default)]
 struct Search {
     top: PathBuf,
-    output: Option<PathBuf>,
+    skipped: HashMap<PathBuf, &'static str>,
     /// Links wait at the back, so that a folder with two names is read under its own.
     folders: VecDeque<PathBuf>,
     visited: HashSet<PathBuf>,
@@ -82,7 +98,7 @@ impl Search {
         } else if self.visited.contains(real) {
             Some("has been read under another name")
         } else {
-            (self.output.as_deref() == Some(real)).then_some("is the output folder")
+            self.skipped.get(real).copied()
         })
     }
 }

@@ -1,0 +1,40 @@
+//! What the commands that work through folders share.
+
+pub(crate) mod folder;
+mod outputs;
+mod progress;
+mod threads;
+
+use lumat::{FileFormat, ReadOptions, Result};
+pub(crate) use outputs::Outputs;
+pub(crate) use progress::Progress;
+pub(crate) use threads::run_in_order;
+
+/// More pictures at once than this cost memory and gain little.
+const MOST_DEFAULT_JOBS: usize = 16;
+
+// The options that bound memory.
+#[derive(clap::Args)]
+pub(crate) struct Limits {
+    /// Refuse a picture with more pixels than this.
+    #[arg(long, value_name = "COUNT", default_value_t = ReadOptions::default().max_pixels)]
+    max_pixels: u64,
+    /// How many inputs are in memory at once [default: one for each core, from 2 to 16]
+    #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u8).range(1..))]
+    jobs: Option<u8>,
+}
+
+impl Limits {
+    pub(crate) fn read_options(&self) -> ReadOptions {
+        ReadOptions::default().max_pixels(self.max_pixels)
+    }
+
+    pub(crate) fn threads(&self) -> usize {
+        self.jobs.map_or(lumat_core::cpu::threads().clamp(2, MOST_DEFAULT_JOBS), usize::from)
+    }
+}
+
+pub(crate) fn parse_format(text: &str) -> Result<FileFormat> {
+    let extension = text.trim_start_matches('.');
+    FileFormat::from_path(format!("picture.{extension}")).or_else(|_| extension.parse())
+}

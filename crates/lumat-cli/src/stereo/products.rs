@@ -1,0 +1,153 @@
+//! The files that can be made of a pair, and the options that name them.
+
+use std::path::{self, Path, PathBuf};
+
+use lumat::{FileFormat, Result};
+use lumat_core::{ensure, invalid};
+
+use crate::batch::parse_format;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Outputs (files; for folders of pairs, folders)")]
+pub(super) struct OutputOptions {
+    /// Disparity in pixels: .pfm, KITTI's 16-bit .png, .npy or .tiff. A .ply file gets the cloud.
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// The format of the files in the folder of -o [default: pfm]
+    #[arg(long, value_name = "EXTENSION", value_parser = parse_extension, requires = "output")]
+    format: Option<&'static str>,
+    /// Disparity in colour, to look at.
+    #[arg(long, value_name = "FILE")]
+    preview: Option<PathBuf>,
+    /// Depth in metres: .pfm, .npy or .tiff. Needs --calib.
+    #[arg(long, value_name = "FILE")]
+    depth: Option<PathBuf>,
+    /// Coloured points in metres: .ply. Needs --calib.
+    #[arg(long, value_name = "FILE")]
+    cloud: Option<PathBuf>,
+    /// How sure each disparity is.
+    #[arg(long, value_name = "FILE")]
+    confidence: Option<PathBuf>,
+    /// Disparity as i16 sixteenths, as OpenCV and libSGM give it: .npy or .tiff.
+    #[arg(long, value_name = "FILE")]
+    x16: Option<PathBuf>,
+    /// The two views as they are matched.
+    #[arg(long, num_args = 2, value_names = ["LEFT", "RIGHT"], action = clap::ArgAction::Set)]
+    rectified: Vec<PathBuf>,
+}
+
+fn parse_extension(text: &str) -> Result<&'static str> {
+    if text.trim_start_matches('.').eq_ignore_ascii_case("ply") {
+        return Ok("ply");
+    }
+    let extension = parse_format(text).map(FileFormat::extension).ok();
+    let known = extension.filter(|it| Product::Disparity.extensions().contains(it));
+    known.ok_or_else(|| invalid!("write pfm, png, npy, tiff or ply"))
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Product {
+    Disparity,
+    Preview,
+    Depth,
+    Cloud,
+    Confidence,
+    Sixteenths,
+    /// The left view (0) or the right (1), rectified.
+    View(usize),
+}
+
+impl Product {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Disparity => "disparity",
+            Self::Preview => "preview",
+            Self::Depth => "depth",
+            Self::Cloud => "cloud",
+            Self::Confidence => "confidence",
+            Self::Sixteenths => "x16 disparity",
+            Self::View(side) => ["left view", "right view"][side],
+        }
+    }
+
+    /// The formats that hold it. The first is that of a folder's files.
+    fn extensions(self) -> &'static [&'static str] {
+        match self {
+            Self::Disparity => &["pfm", "png", "npy", "tiff"],
+            Self::Depth => &["pfm", "npy", "tiff"],
+            Self::Cloud => &["ply"],
+            Self::Sixteenths => &["npy", "tiff"],
+            Self::Confidence => &["png", "npy", "tiff", "pgm"],
+            Self::Preview => &["png", "jpg", "webp", "bmp", "tiff", "ppm", "npy"],
+            Self::View(_) => &["png", "jpg", "webp", "bmp", "tiff", "pgm", "ppm", "npy"],
+        }
+    }
+}
+
+/// A product, and where it goes.
+pub(super) struct Order {
+    pub(super) product: Product,
+    pub(super) path: PathBuf,
+    /// If `path` is a folder, the extension of its files.
+    extension: Option<&'static str>,
+}
+
+impl Order {
+    fn new(product: Product, path: &Path, format: Option<&'static str>, is_batch: bool) -> Result<Self> {
+        let named = match path.extension().is_some_and(|it| it.eq_ignore_ascii_case("ply")) {
+            true => Some("ply"),
+            false => FileFormat::from_path(path).ok().map(FileFormat::extension),
+        };
+        let shown = path.display();
+        let is_folder = path.is_dir()
+            || path.to_string_lossy().ends_with(path::is_separator)
+            || (is_batch && named.is_none() && !path.exists());
+        ensure!(
+            is_folder || !is_batch,
+            "the input is a folder, so each output is a folder, not the file {shown}; --format picks \
+             the format"
+        );
+        ensure!(
+            is_folder || format.is_none() || format == named,
+            "--format names another format than {shown}; leave --format out"
+        );
+        let extension = if is_folder { format.or(Some(product.extensions()[0])) } else { named };
+        let is_cloud = product == Product::Disparity && extension == Some("ply");
+        let product = if is_cloud { Product::Cloud } else { product };
+        ensure!(
+            extension.is_some_and(|it| product.extensions().contains(&it)),
+            "{shown}: the {} is written as one of .{}",
+            product.name(),
+            product.extensions().join(", .")
+        );
+        Ok(Self { product, path: path.into(), extension: extension.filter(|_| is_folder) })
+    }
+
+    /// The file for a pair whose outputs are called `stem`.
+    pub(super) fn file(&self, stem: &Path) -> PathBuf {
+        match self.extension {
+            Some(extension) => self.path.join(stem).with_added_extension(extension),
+            None => self.path.clone(),
+        }
+    }
+}
+
+impl OutputOptions {
+    /// What is asked for. With `is_batch`, there is a folder of pairs.
+    pub(super) fn orders(&self, is_batch: bool) -> Result<Vec<Order>> {
+        // The disparity is last, because a PNG file may refuse it.
+        let wanted = [
+            (Product::View(0), self.rectified.first(), None),
+            (Product::View(1), self.rectified.get(1), None),
+            (Product::Preview, self.preview.as_ref(), None),
+            (Product::Confidence, self.confidence.as_ref(), None),
+            (Product::Depth, self.depth.as_ref(), None),
+            (Product::Cloud, self.cloud.as_ref(), None),
+            (Product::Sixteenths, self.x16.as_ref(), None),
+            (Product::Disparity, self.output.as_ref(), self.format),
+        ];
+        (wanted.into_iter())
+            .filter_map(|(product, path, format)| Some(Order::new(product, path?, format, is_batch)))
+            .collect()
+    }
+}

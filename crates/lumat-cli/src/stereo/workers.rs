@@ -1,0 +1,204 @@
+//! Taking a pair from its files to its outputs.
+//!
+//! Threads share one rectifier and one matcher, and hold them only to use them, so that reading,
+//! checking and writing overlap the matching.
+
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use lumat::{
+    CheckStereoPair, ColorDisparity, Device, DisparityErrors, DisparityToDepth, DisparityToPoints,
+    DisparityToX16, Error, Image, ImageView, Matrix, PairFault, ReadOptions, Rectifier,
+    RectifierOptions, Result, Size, StereoCalibration, Stream,
+};
+use lumat_core::{ensure, invalid};
+use lumat_cuda::lock;
+
+use super::matcher::Matcher;
+use super::pairs::{Inputs, Pair};
+use super::products::{Order, Product};
+use crate::batch::Outputs;
+use crate::picture;
+
+/// What came of a pair.
+#[derive(Default)]
+pub(super) struct Outcome {
+    pub(super) written: Vec<PathBuf>,
+    pub(super) errors: Option<DisparityErrors>,
+    pub(super) warnings: Vec<String>,
+    pub(super) error: Option<Error>,
+}
+
+pub(super) struct Workers<'a> {
+    pub(super) device: Device,
+    pub(super) read_options: ReadOptions,
+    pub(super) truth_scale: Option<f64>,
+    pub(super) is_batch: bool,
+    pub(super) checks: bool,
+    pub(super) range: CheckStereoPair,
+    pub(super) calibration: Option<StereoCalibration>,
+    pub(super) rectifier_options: RectifierOptions,
+    /// The rectifier for the latest size.
+    pub(super) rectifier: Mutex<Option<(Size, Rectifier)>>,
+    pub(super) matcher: Mutex<Matcher>,
+    pub(super) orders: &'a [Order],
+    pub(super) outputs: Outputs,
+}
+
+/// What the outputs are made from.
+struct Matched<'a> {
+    views: [ImageView<'a>; 2],
+    disparity: Image,
+    confidence: Option<Image>,
+    q: Option<Matrix>,
+}
+
+impl Workers<'_> {
+    pub(super) fn run(&self, pair: &Pair, stream: Result<Stream>) -> Outcome {
+        let mut outcome = Outcome::default();
+        let process = |stream: Stream| stream.scope(|| self.process(pair, &mut outcome));
+        outcome.error = stream.and_then(process).err();
+        outcome
+    }
+
+    fn process(&self, pair: &Pair, outcome: &mut Outcome) -> Result<()> {
+        pair.error.clone().map_or(Ok(()), Err)?;
+        let Inputs { left: name, truth, .. } = &pair.inputs;
+        let at_input = |error: Error| error.context(name.display());
+        let paths: Vec<_> = self.orders.iter().map(|order| order.file(&pair.stem)).collect();
+        for (order, path) in self.orders.iter().zip(&paths) {
+            let claimant = format!("the {} of {}", order.product.name(), name.display());
+            self.outputs.claim(path, claimant.as_ref())?;
+        }
+        let truth = truth.as_deref().map(|path| self.read_truth(path).map(|it| (path, it))).transpose()?;
+        let (first, second) = self.read_views(&pair.inputs)?;
+        let read = match &second {
+            Some(second) => [first.view(), second.view()],
+            None => lumat::split_side_by_side(first.view()).map_err(at_input)?.into(),
+        };
+
+        let upload = |view: ImageView<'_>| view.to(self.device).map_err(at_input);
+        let uploaded = if self.device == Device::Cpu { None } else { Some([upload(read[0])?, upload(read[1])?]) };
+        let raw = views_or(&uploaded, read);
+        let (rectified, q) = self.rectify(raw).map_err(at_input)?;
+        let views = views_or(&rectified, raw);
+        let (disparity, confidence) = lock(&self.matcher).run(views).map_err(at_input)?;
+        if self.checks {
+            let [left, right] = views_or(&rectified, read);
+            let fault = lumat::check_stereo_pair(left, right, &self.range).map_err(at_input)?;
+            outcome.warnings.extend(fault.map(|fault| self.advice(fault, second.is_none())));
+        }
+
+        let matched = Matched { views, disparity, confidence, q };
+        // An output that fails does not cost the error rates, nor they the outputs.
+        let scored = truth.map(|(path, truth)| self.score(&matched.disparity, &truth, path, outcome));
+        for (order, path) in self.orders.iter().zip(paths) {
+            self.write(order.product, &path, &matched)?;
+            outcome.written.push(path);
+        }
+        scored.unwrap_or(Ok(()))
+    }
+
+    /// Both views, or one frame that holds both.
+    fn read_views(&self, Inputs { left, right, .. }: &Inputs) -> Result<(Image, Option<Image>)> {
+        if picture::is_sample(left) && right.as_deref().is_none_or(picture::is_sample) {
+            let (left, right, _) = lumat::sample_stereo_pair(picture::STEREO_SIZE)?;
+            return Ok((left, Some(right)));
+        }
+        let read = |path: &Path| {
+            ensure!(!picture::is_sample(path), "@sample is both views; give it without a file");
+            lumat::imread_with(path, &self.read_options)
+        };
+        Ok((read(left)?, right.as_deref().map(read).transpose()?))
+    }
+
+    fn read_truth(&self, path: &Path) -> Result<Image> {
+        if picture::is_sample(path) {
+            ensure!(self.truth_scale.is_none(), "@sample is in pixels; leave --truth-scale out");
+            return Ok(lumat::sample_stereo_pair(picture::STEREO_SIZE)?.2);
+        }
+        lumat::read_disparity(path, self.truth_scale)
+    }
+
+    /// The rectified views, unless the given ones will do, and the matrix that leads to metres.
+    fn rectify(&self, [left, right]: [ImageView<'_>; 2]) -> Result<(Option<[Image; 2]>, Option<Matrix>)> {
+        let Some(calibration) = &self.calibration else { return Ok((None, None)) };
+        let mut latest = lock(&self.rectifier);
+        let rectifier = match latest.take() {
+            Some((size, rectifier)) if size == left.size() => rectifier,
+            _ => Rectifier::new(calibration, left.size(), &self.rectifier_options)?,
+        };
+        let (_, rectifier) = latest.insert((left.size(), rectifier));
+        let views = (!rectifier.is_identity()).then(|| rectifier.rectify(left, right)).transpose()?;
+        Ok((views.map(Into::into), Some(rectifier.q())))
+    }
+
+    fn advice(&self, fault: PairFault, is_one_frame: bool) -> String {
+        let flags = |min_disparity: i32, disparities: u32| match min_disparity {
+            0 if self.range.min_disparity == 0 => format!("--disparities {disparities}"),
+            _ => format!("--min-disparity {min_disparity} --disparities {disparities}"),
+        };
+        let remedy = match fault {
+            PairFault::Unrectified { .. } if self.calibration.is_some() => {
+                "check that the calibration is this rig's, that the views are raw and in its order, \
+                 or calibrate again".into()
+            }
+            PairFault::Unrectified { .. } => "give its calibration with --calib".into(),
+            PairFault::Swapped { min_disparity, disparities, .. } => {
+                let flags = flags(min_disparity, disparities);
+                format!("give the left view first or, if the cameras converge, use {flags}")
+            }
+            PairFault::OutOfRange { min_disparity, disparities, .. } => {
+                format!("use {}", flags(min_disparity, disparities))
+            }
+            _ if is_one_frame => "one picture must hold both views side by side; else name two".into(),
+            _ => "check that they are a pair".into(),
+        };
+        format!("{fault}; {remedy}")
+    }
+
+    fn score(&self, found: &Image, truth: &Image, path: &Path, outcome: &mut Outcome) -> Result<()> {
+        let errors = lumat::disparity_errors(found, truth).map_err(|it| it.context(path.display()))?;
+        if let Some(factor) = errors.truth_factor {
+            let scale = match self.truth_scale {
+                Some(scale) => format!("multiply --truth-scale {scale} by that"),
+                None => "give its scale with --truth-scale, as a multiple of the default: 256 for 16 bits, else 1".into(),
+            };
+            let factor = if factor.abs() < 1.0 { format!("1/{:.1}", 1.0 / factor) } else { format!("{factor:.1}") };
+            outcome.warnings.push(format!("the truth is about {factor} times the disparity found; {scale}"));
+        }
+        outcome.errors = Some(errors);
+        Ok(())
+    }
+
+    fn write(&self, product: Product, path: &Path, matched: &Matched<'_>) -> Result<()> {
+        let Matched { views, disparity, confidence, q } = matched;
+        let lacking = || invalid!("{}: there is no {}", path.display(), product.name());
+        let q = || q.clone().ok_or_else(lacking);
+        let CheckStereoPair { min_disparity, disparities, .. } = self.range;
+        let image = match product {
+            Product::Disparity => return lumat::write_disparity(path, disparity),
+            Product::View(side) => return lumat::imwrite(path, views[side]),
+            Product::Confidence => return lumat::imwrite(path, confidence.as_ref().ok_or_else(lacking)?),
+            Product::Cloud => {
+                let points = lumat::disparity_to_points(disparity, &DisparityToPoints::default().q(q()?))?;
+                return lumat::write_ply(path, &points, Some(views[0]));
+            }
+            Product::Depth => lumat::disparity_to_depth(disparity, &DisparityToDepth::default().q(q()?)),
+            Product::Sixteenths => {
+                lumat::disparity_to_x16(disparity, &DisparityToX16::default().min_disparity(min_disparity))
+            }
+            // In a folder the colours span the range, so that they mean the same in every frame.
+            Product::Preview if self.is_batch => {
+                let (low, count) = (f64::from(min_disparity), f64::from(disparities));
+                lumat::color_disparity(disparity, &ColorDisparity::default().low(low).high(low + count))
+            }
+            Product::Preview => lumat::color_disparity(disparity, &ColorDisparity::default()),
+        };
+        lumat::imwrite(path, &image.map_err(|error| error.context(path.display()))?)
+    }
+}
+
+fn views_or<'a>(images: &'a Option<[Image; 2]>, others: [ImageView<'a>; 2]) -> [ImageView<'a>; 2] {
+    images.as_ref().map_or(others, |images| images.each_ref().map(Image::view))
+}

@@ -1,0 +1,40 @@
+//! The check of a pair, on real scenes.
+
+use lumat::{CheckStereoPair, ImageView, PairFault, Rect};
+use lumat_core::testing::test_data;
+
+fn fault(left: ImageView<'_>, right: ImageView<'_>, disparities: u32) -> Option<PairFault> {
+    let range = CheckStereoPair::default().disparities(disparities);
+    lumat::check_stereo_pair(left, right, &range).unwrap()
+}
+
+#[test]
+fn sound_scenes_pass_and_spoilt_ones_do_not() {
+    let Some(data) = test_data("stereo") else { return };
+    // Each has a range that covers it, and one that does not. KITTI's reaches only 66.
+    for (scene, extension, enough, too_few) in [
+        ("tsukuba", "png", 16, 8),
+        ("teddy", "png", 64, 32),
+        ("motorcycle", "png", 64, 32),
+        ("aloe", "jpg", 256, 128),
+        ("kitti2015_000046", "png", 128, 48),
+    ] {
+        let read = |side| lumat::imread(data.join(scene).join(side).with_extension(extension));
+        let views = ["left", "right"].map(|side| read(side).unwrap());
+        let [left, right] = views.each_ref().map(|view| view.view());
+        assert_eq!(fault(left, right, enough), None, "{scene}");
+        let narrow = fault(left, right, too_few);
+        let Some(PairFault::OutOfRange { min_disparity: 0, disparities, .. }) = narrow else {
+            panic!("{scene}: {narrow:?}");
+        };
+        assert_eq!(fault(left, right, disparities), None, "{scene} with {disparities}");
+        assert!(matches!(fault(right, left, enough), Some(PairFault::Swapped { .. })), "{scene}");
+        for rise in [2, 4, 6] {
+            let part = |top| Rect::new(0, top, left.width(), left.height() - rise);
+            let found = fault(left.crop(part(0)).unwrap(), right.crop(part(rise)).unwrap(), enough);
+            let is_near = |offset: f64| (offset - rise as f64).abs() < 0.4;
+            let is_seen = matches!(found, Some(PairFault::Unrectified { offset, .. }) if is_near(offset));
+            assert!(is_seen, "{scene}, {rise} rows apart: {found:?}");
+        }
+    }
+}
