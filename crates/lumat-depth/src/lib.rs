@@ -1,9 +1,9 @@
 //! Cameras, stereo and points in space. This crate is unstable: depend on `lumat`.
 
-mod assess;
 mod algebra;
-mod camera;
+mod assess;
 mod block_matching;
+mod camera;
 mod disparity;
 mod maps;
 mod pair;

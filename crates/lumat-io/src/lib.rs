@@ -13,8 +13,8 @@ mod ply;
 mod read;
 mod write;
 
-pub use disparity::{read_disparity, write_disparity};
 pub use calibration::{CalibrationOptions, LengthUnit, read_camera, read_stereo_calibration};
+pub use disparity::{read_disparity, write_disparity};
 pub use file_format::FileFormat;
 pub use ply::write_ply;
 pub use read::{ReadOptions, imdecode, imread, imread_with, imread_with_profile};

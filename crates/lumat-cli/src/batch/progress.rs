@@ -104,7 +104,10 @@ impl Progress {
             } else {
                 String::new()
             };
-            return Err(Error::new(ErrorKind::Io, format!("{failed} of {total} {noun} failed{left}")));
+            return Err(Error::new(
+                ErrorKind::Io,
+                format!("{failed} of {total} {noun} failed{left}"),
+            ));
         }
         if self.is_folder {
             let seconds = self.started.elapsed().as_secs_f64();

@@ -2,7 +2,10 @@
 
 use clap::{Arg, ArgMatches, Command};
 use lumat::catalogue::{OptionInfo, OptionKind};
-use lumat::{CalibrationOptions, RectifierOptions, DisparityBilateral, Result, StereoBmOptions, StereoSgmOptions};
+use lumat::{
+    CalibrationOptions, DisparityBilateral, RectifierOptions, Result, StereoBmOptions,
+    StereoSgmOptions,
+};
 use lumat_core::invalid;
 use lumat_core::operation::{Options, parse_options};
 
@@ -20,8 +23,10 @@ pub(super) const SGM: Family = Family::of::<StereoSgmOptions>("Matching", "--mat
 pub(super) const BM: Family = Family::of::<StereoBmOptions>("Block matching", "--matcher bm", "");
 pub(super) const BILATERAL: Family =
     Family::of::<DisparityBilateral>("Bilateral filter", "--bilateral", "bilateral-");
-pub(super) const CALIBRATION: Family = Family::of::<CalibrationOptions>("Calibration", "--calib", "calib-");
-pub(super) const RECTIFIER: Family = Family::of::<RectifierOptions>("Calibration", "--calib", "rectify-");
+pub(super) const CALIBRATION: Family =
+    Family::of::<CalibrationOptions>("Calibration", "--calib", "calib-");
+pub(super) const RECTIFIER: Family =
+    Family::of::<RectifierOptions>("Calibration", "--calib", "rectify-");
 const FAMILIES: [Family; 5] = [SGM, BM, BILATERAL, CALIBRATION, RECTIFIER];
 /// The command has flags of its own for these.
 const OWN_FLAGS: [&str; 2] = ["confidence", "fill"];
@@ -93,7 +98,8 @@ impl Flags {
 
     /// The options of `family`, whose type is `T`.
     pub(super) fn options<T: Options>(&self, family: &Family) -> Result<T> {
-        let settings = self.0.iter().filter_map(|(flag, text)| Some((family.option(flag)?.name, &**text)));
+        let settings =
+            self.0.iter().filter_map(|(flag, text)| Some((family.option(flag)?.name, &**text)));
         parse_options(&settings.collect::<Vec<_>>())
     }
 }

@@ -62,10 +62,17 @@ impl Matcher {
                 let options = flags.options::<StereoSgmOptions>(&SGM)?.fill(fill);
                 let options = hint.into_iter().fold(options, StereoSgmOptions::disparities);
                 let matcher = Box::new(StereoSgm::new(&options)?);
-                (Method::Sgm { matcher, wants_confidence }, options.min_disparity, options.disparities)
+                (
+                    Method::Sgm { matcher, wants_confidence },
+                    options.min_disparity,
+                    options.disparities,
+                )
             }
             Kind::Bm => {
-                ensure!(!wants_confidence, "block matching gives no --confidence; use --matcher sgm");
+                ensure!(
+                    !wants_confidence,
+                    "block matching gives no --confidence; use --matcher sgm"
+                );
                 let options = flags.options::<StereoBmOptions>(&BM)?;
                 let options = hint.into_iter().fold(options, StereoBmOptions::disparities);
                 let matcher = Box::new(StereoBm::new(&options)?);
@@ -80,7 +87,10 @@ impl Matcher {
     }
 
     /// The disparity, and the confidence if that is wanted.
-    pub(super) fn run(&mut self, [left, right]: [ImageView<'_>; 2]) -> Result<(Image, Option<Image>)> {
+    pub(super) fn run(
+        &mut self,
+        [left, right]: [ImageView<'_>; 2],
+    ) -> Result<(Image, Option<Image>)> {
         let (mut disparity, confidence) = match &mut self.method {
             Method::Sgm { matcher, wants_confidence: true } => {
                 let (disparity, confidence) = matcher.compute_with_confidence(left, right)?;

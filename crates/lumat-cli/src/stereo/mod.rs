@@ -75,7 +75,8 @@ pub(crate) fn main(arguments: &Arguments) -> Result<()> {
     let calibration = calibration(arguments)?;
     for Order { product, path, .. } in &orders {
         ensure!(
-            calibration.is_some() || !matches!(product, Product::Depth | Product::Cloud | Product::View(_)),
+            calibration.is_some()
+                || !matches!(product, Product::Depth | Product::Cloud | Product::View(_)),
             "{}: the {} needs the cameras' calibration; add --calib FILE",
             path.display(),
             product.name()
@@ -114,7 +115,8 @@ pub(crate) fn main(arguments: &Arguments) -> Result<()> {
         scored: Vec::new(),
         warned: 0,
     };
-    let (threads, work) = (arguments.limits.threads(), |index, stream| workers.run(&pairs[index], stream));
+    let (threads, work) =
+        (arguments.limits.threads(), |index, stream| workers.run(&pairs[index], stream));
     batch::run_in_order(pairs.len(), threads, device, &work, &mut |outcome| report.add(outcome));
     report.finish()
 }
@@ -125,6 +127,8 @@ fn calibration(arguments: &Arguments) -> Result<Option<StereoCalibration>> {
     match arguments.calib.as_slice() {
         [] => picture::is_sample(&arguments.left).then(sample).transpose(),
         [only] if picture::is_sample(only) => sample().map(Some),
-        files => lumat::read_stereo_calibration(files, &arguments.flags.options(&CALIBRATION)?).map(Some),
+        files => {
+            lumat::read_stereo_calibration(files, &arguments.flags.options(&CALIBRATION)?).map(Some)
+        }
     }
 }

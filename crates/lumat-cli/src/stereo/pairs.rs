@@ -22,14 +22,19 @@ pub(super) struct Inputs {
 
 impl Inputs {
     pub(super) fn paths(&self) -> impl Iterator<Item = &Path> {
-        [Some(&self.left), self.right.as_ref(), self.truth.as_ref()].into_iter().flatten().map(|it| &**it)
+        [Some(&self.left), self.right.as_ref(), self.truth.as_ref()]
+            .into_iter()
+            .flatten()
+            .map(|it| &**it)
     }
 
     /// Whether they are folders. Either all are, or none is.
     pub(super) fn are_folders(&self) -> Result<bool> {
         let is_folder = |path: &Path| match picture::is_sample(path) {
             true => Ok(false),
-            false => path.metadata().map(|it| it.is_dir()).map_err(|it| io_error(path.display(), &it)),
+            false => {
+                path.metadata().map(|it| it.is_dir()).map_err(|it| io_error(path.display(), &it))
+            }
         };
         let first = is_folder(&self.left)?;
         for path in self.paths() {
@@ -62,7 +67,8 @@ impl Pair {
 /// The pairs in `folders`, and every picture there, paired or not.
 pub(super) fn in_folders(folders: &Inputs, orders: &[Order]) -> Result<(Vec<Pair>, Vec<PathBuf>)> {
     let outputs = orders.iter().map(|order| (&*order.path, "is an output folder"));
-    let skipped: Vec<_> = folders.paths().map(|it| (it, "is another input")).chain(outputs).collect();
+    let skipped: Vec<_> =
+        folders.paths().map(|it| (it, "is another input")).chain(outputs).collect();
     let mut all = Vec::new();
     let mut list = |top: &Path| {
         let found = folder::pictures(top, &skipped);
@@ -80,12 +86,17 @@ pub(super) fn in_folders(folders: &Inputs, orders: &[Order]) -> Result<(Vec<Pair
 
     if let Some(top) = &folders.truth {
         let truths = list(top)?;
-        for (pair, partner) in pairs.iter_mut().zip(partners(&folders.left, &lefts, top, &truths)?) {
+        for (pair, partner) in pairs.iter_mut().zip(partners(&folders.left, &lefts, top, &truths)?)
+        {
             pair.inputs.truth = partner.map(|index| top.join(&truths[index].relative));
         }
-        let (without, top) = (pairs.iter().filter(|it| it.inputs.truth.is_none()).count(), top.display());
+        let (without, top) =
+            (pairs.iter().filter(|it| it.inputs.truth.is_none()).count(), top.display());
         if without > 0 {
-            console::note(format_args!("{without} of {} pairs have no truth in {top}", pairs.len()));
+            console::note(format_args!(
+                "{without} of {} pairs have no truth in {top}",
+                pairs.len()
+            ));
         }
     }
     if let Some(top) = &folders.right {
@@ -132,7 +143,8 @@ fn partners(
         by_stem.entry(stem_of(&other.relative)).or_default().push(index);
     }
     let partner = |(left, has_namesake): (&Found, bool)| {
-        let alike = by_stem.get(&stem_of(&left.relative)).filter(|it| it.len() == 1 && !has_namesake);
+        let alike =
+            by_stem.get(&stem_of(&left.relative)).filter(|it| it.len() == 1 && !has_namesake);
         by_name.get(&left.relative).copied().or(alike.map(|it| it[0]))
     };
     if lefts.iter().any(|left| by_stem.contains_key(&stem_of(&left.relative))) {

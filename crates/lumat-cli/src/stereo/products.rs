@@ -93,7 +93,12 @@ pub(super) struct Order {
 }
 
 impl Order {
-    fn new(product: Product, path: &Path, format: Option<&'static str>, is_batch: bool) -> Result<Self> {
+    fn new(
+        product: Product,
+        path: &Path,
+        format: Option<&'static str>,
+        is_batch: bool,
+    ) -> Result<Self> {
         let named = match path.extension().is_some_and(|it| it.eq_ignore_ascii_case("ply")) {
             true => Some("ply"),
             false => FileFormat::from_path(path).ok().map(FileFormat::extension),
@@ -147,7 +152,9 @@ impl OutputOptions {
             (Product::Disparity, self.output.as_ref(), self.format),
         ];
         (wanted.into_iter())
-            .filter_map(|(product, path, format)| Some(Order::new(product, path?, format, is_batch)))
+            .filter_map(|(product, path, format)| {
+                Some(Order::new(product, path?, format, is_batch))
+            })
             .collect()
     }
 }

@@ -62,14 +62,20 @@ impl Report<'_> {
     pub(super) fn finish(mut self) -> Result<()> {
         if self.warned > MOST_WARNED {
             let more = self.warned - MOST_WARNED;
-            self.progress.note(format_args!("warning: {more} more pair(s) have warnings, which --json lists"));
+            self.progress.note(format_args!(
+                "warning: {more} more pair(s) have warnings, which --json lists"
+            ));
         }
         if self.scored.len() > 1 {
             let means = std::array::from_fn(|index| {
                 let known = self.scored.iter().map(|it| it[index]).filter(|it| !it.is_nan());
                 known.clone().sum::<f64>() / known.count() as f64
             });
-            self.progress.print(format_args!("mean of {} pairs: {}", self.scored.len(), to_line(means)));
+            self.progress.print(format_args!(
+                "mean of {} pairs: {}",
+                self.scored.len(),
+                to_line(means)
+            ));
         }
         self.progress.finish(self.json)
     }

@@ -70,7 +70,8 @@ impl Workers<'_> {
             let claimant = format!("the {} of {}", order.product.name(), name.display());
             self.outputs.claim(path, claimant.as_ref())?;
         }
-        let truth = truth.as_deref().map(|path| self.read_truth(path).map(|it| (path, it))).transpose()?;
+        let truth =
+            truth.as_deref().map(|path| self.read_truth(path).map(|it| (path, it))).transpose()?;
         let (first, second) = self.read_views(&pair.inputs)?;
         let read = match &second {
             Some(second) => [first.view(), second.view()],
@@ -78,7 +79,11 @@ impl Workers<'_> {
         };
 
         let upload = |view: ImageView<'_>| view.to(self.device).map_err(at_input);
-        let uploaded = if self.device == Device::Cpu { None } else { Some([upload(read[0])?, upload(read[1])?]) };
+        let uploaded = if self.device == Device::Cpu {
+            None
+        } else {
+            Some([upload(read[0])?, upload(read[1])?])
+        };
         let raw = views_or(&uploaded, read);
         let (rectified, q) = self.rectify(raw).map_err(at_input)?;
         let views = views_or(&rectified, raw);
@@ -91,7 +96,8 @@ impl Workers<'_> {
 
         let matched = Matched { views, disparity, confidence, q };
         // An output that fails does not cost the error rates, nor they the outputs.
-        let scored = truth.map(|(path, truth)| self.score(&matched.disparity, &truth, path, outcome));
+        let scored =
+            truth.map(|(path, truth)| self.score(&matched.disparity, &truth, path, outcome));
         for (order, path) in self.orders.iter().zip(paths) {
             self.write(order.product, &path, &matched)?;
             outcome.written.push(path);
@@ -121,7 +127,10 @@ impl Workers<'_> {
     }
 
     /// The rectified views, unless the given ones will do, and the matrix that leads to metres.
-    fn rectify(&self, [left, right]: [ImageView<'_>; 2]) -> Result<(Option<[Image; 2]>, Option<Matrix>)> {
+    fn rectify(
+        &self,
+        [left, right]: [ImageView<'_>; 2],
+    ) -> Result<(Option<[Image; 2]>, Option<Matrix>)> {
         let Some(calibration) = &self.calibration else { return Ok((None, None)) };
         let mut latest = lock(&self.rectifier);
         let rectifier = match latest.take() {
@@ -129,7 +138,8 @@ impl Workers<'_> {
             _ => Rectifier::new(calibration, left.size(), &self.rectifier_options)?,
         };
         let (_, rectifier) = latest.insert((left.size(), rectifier));
-        let views = (!rectifier.is_identity()).then(|| rectifier.rectify(left, right)).transpose()?;
+        let views =
+            (!rectifier.is_identity()).then(|| rectifier.rectify(left, right)).transpose()?;
         Ok((views.map(Into::into), Some(rectifier.q())))
     }
 
@@ -157,15 +167,28 @@ impl Workers<'_> {
         format!("{fault}; {remedy}")
     }
 
-    fn score(&self, found: &Image, truth: &Image, path: &Path, outcome: &mut Outcome) -> Result<()> {
-        let errors = lumat::disparity_errors(found, truth).map_err(|it| it.context(path.display()))?;
+    fn score(
+        &self,
+        found: &Image,
+        truth: &Image,
+        path: &Path,
+        outcome: &mut Outcome,
+    ) -> Result<()> {
+        let errors =
+            lumat::disparity_errors(found, truth).map_err(|it| it.context(path.display()))?;
         if let Some(factor) = errors.truth_factor {
             let scale = match self.truth_scale {
                 Some(scale) => format!("multiply --truth-scale {scale} by that"),
                 None => "give its scale with --truth-scale, as a multiple of the default: 256 for 16 bits, else 1".into(),
             };
-            let factor = if factor.abs() < 1.0 { format!("1/{:.1}", 1.0 / factor) } else { format!("{factor:.1}") };
-            outcome.warnings.push(format!("the truth is about {factor} times the disparity found; {scale}"));
+            let factor = if factor.abs() < 1.0 {
+                format!("1/{:.1}", 1.0 / factor)
+            } else {
+                format!("{factor:.1}")
+            };
+            outcome
+                .warnings
+                .push(format!("the truth is about {factor} times the disparity found; {scale}"));
         }
         outcome.errors = Some(errors);
         Ok(())
@@ -179,19 +202,28 @@ impl Workers<'_> {
         let image = match product {
             Product::Disparity => return lumat::write_disparity(path, disparity),
             Product::View(side) => return lumat::imwrite(path, views[side]),
-            Product::Confidence => return lumat::imwrite(path, confidence.as_ref().ok_or_else(lacking)?),
+            Product::Confidence => {
+                return lumat::imwrite(path, confidence.as_ref().ok_or_else(lacking)?);
+            }
             Product::Cloud => {
-                let points = lumat::disparity_to_points(disparity, &DisparityToPoints::default().q(q()?))?;
+                let points =
+                    lumat::disparity_to_points(disparity, &DisparityToPoints::default().q(q()?))?;
                 return lumat::write_ply(path, &points, Some(views[0]));
             }
-            Product::Depth => lumat::disparity_to_depth(disparity, &DisparityToDepth::default().q(q()?)),
-            Product::Sixteenths => {
-                lumat::disparity_to_x16(disparity, &DisparityToX16::default().min_disparity(min_disparity))
+            Product::Depth => {
+                lumat::disparity_to_depth(disparity, &DisparityToDepth::default().q(q()?))
             }
+            Product::Sixteenths => lumat::disparity_to_x16(
+                disparity,
+                &DisparityToX16::default().min_disparity(min_disparity),
+            ),
             // In a folder the colours span the range, so that they mean the same in every frame.
             Product::Preview if self.is_batch => {
                 let (low, count) = (f64::from(min_disparity), f64::from(disparities));
-                lumat::color_disparity(disparity, &ColorDisparity::default().low(low).high(low + count))
+                lumat::color_disparity(
+                    disparity,
+                    &ColorDisparity::default().low(low).high(low + count),
+                )
             }
             Product::Preview => lumat::color_disparity(disparity, &ColorDisparity::default()),
         };

@@ -79,7 +79,8 @@ fn every_output_tells_of_the_same_scene() {
     let outputs = "-o d.png --depth z.npy --cloud c.ply --x16 x.npy --preview p.jpg \
                    --confidence sure.png --rectified l.png r.png";
     for device in devices() {
-        let line = format!("stereo left.png right.png --calib calib.txt --device {device} {outputs}");
+        let line =
+            format!("stereo left.png right.png --calib calib.txt --device {device} {outputs}");
         let entries = work.succeeds(&format!("{line} --json")).json();
         assert_eq!(entries[0]["outputs"].as_array().unwrap().len(), 8);
         let disparity = values(&work.disparity("d.png"));
@@ -122,7 +123,8 @@ fn one_frame_may_hold_both_views() {
         work.succeeds(&format!("stereo both.png -o out/ --calib calib.txt --device {device}"));
         assert_same(&work.disparity("out/both.pfm"), &work.disparity("two.pfm"), "side by side");
     }
-    work.succeeds("stereo left.png -o d.pfm --disparities 8").assert_says("both views side by side");
+    work.succeeds("stereo left.png -o d.pfm --disparities 8")
+        .assert_says("both views side by side");
 }
 
 #[test]

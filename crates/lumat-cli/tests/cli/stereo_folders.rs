@@ -61,7 +61,8 @@ fn without_common_names_the_order_decides() {
     for device in devices() {
         let line = format!("stereo l r -o out --format png {RANGE} --jobs 4 --device {device}");
         work.succeeds(&line).assert_says("paired in order, left1.png with right01.png first");
-        (1..=12).for_each(|number| assert_eq!(work.shift(&format!("out/left{number}.png")), number));
+        (1..=12)
+            .for_each(|number| assert_eq!(work.shift(&format!("out/left{number}.png")), number));
     }
     let printed = work.succeeds(&format!("stereo r l -o out {RANGE}"));
     assert_eq!(printed.err.matches("look swapped").count(), 3);

@@ -33,7 +33,8 @@ fn sound_scenes_pass_and_spoilt_ones_do_not() {
             let part = |top| Rect::new(0, top, left.width(), left.height() - rise);
             let found = fault(left.crop(part(0)).unwrap(), right.crop(part(rise)).unwrap(), enough);
             let is_near = |offset: f64| (offset - rise as f64).abs() < 0.4;
-            let is_seen = matches!(found, Some(PairFault::Unrectified { offset, .. }) if is_near(offset));
+            let is_seen =
+                matches!(found, Some(PairFault::Unrectified { offset, .. }) if is_near(offset));
             assert!(is_seen, "{scene}, {rise} rows apart: {found:?}");
         }
     }

@@ -15,7 +15,7 @@ const PATCHES: (usize, usize) = (200, 400);
 const GOOD_SHARE: f32 = 0.15;
 const WIDER_SEARCHES: [(usize, usize); 2] = [(1, 5), (2, 20)];
 /// Unrelated views have up to this share of their clear patches in common.
-const CHANCE_SHARE: f32 = 0.06;
+const CHANCE_SHARE: f32 = 0.08;
 /// Fewer matches than this show nothing.
 const FEWEST_MATCHES: usize = 10;
 /// With fewer clear patches than this, it is no surprise that none is found.
@@ -136,7 +136,8 @@ fn check<'a>(
         return Ok(Some(fault));
     }
     // A scene that comes near the end of the range may reach past it with something thin.
-    let (count, end) = (options.disparities as f32, options.min_disparity as f32 + options.disparities as f32);
+    let (count, end) =
+        (options.disparities as f32, options.min_disparity as f32 + options.disparities as f32);
     if matches.iter().any(|it| it.disparity > end - count / 3.0) {
         let more = pyramids.scan(end..end + count / 2.0)?;
         matches.extend(more);
@@ -180,6 +181,8 @@ fn range_fault(matches: &[Match], options: &CheckStereoPair) -> Option<PairFault
     let is_negative = seen[seen.len() * 9 / 10] < 1.0 && seen[seen.len() / 2] < -1.0;
     Some(match is_below && is_negative && options.min_disparity >= 0 {
         true => PairFault::Swapped { min_disparity, disparities },
-        false => PairFault::OutOfRange { low: low.into(), high: high.into(), min_disparity, disparities },
+        false => {
+            PairFault::OutOfRange { low: low.into(), high: high.into(), min_disparity, disparities }
+        }
     })
 }

@@ -39,7 +39,8 @@ impl Field {
         for top in 0..squares.height {
             add(&mut columns, top + SIDE - 1, 1.0);
             weights.extend(columns.windows(SIDE).map(|square| {
-                let [sum, squared] = square.iter().fold([0.0; 2], |a, b| [a[0] + b[0], a[1] + b[1]]);
+                let [sum, squared] =
+                    square.iter().fold([0.0; 2], |a, b| [a[0] + b[0], a[1] + b[1]]);
                 let energy = (squared - sum * sum / f64::from(AREA)) as f32;
                 if energy > AREA * LEAST_CONTRAST.powi(2) { energy.sqrt().recip() } else { 0.0 }
             }));

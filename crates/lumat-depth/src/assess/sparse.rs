@@ -23,8 +23,8 @@ const SCAN_SPACING: usize = 4;
 const SCAN_SCORE: f32 = 0.85;
 /// How far a search goes to each side. Only a thin picture's small copy is wider.
 const MOST_ACROSS: usize = 256;
-/// A match correlates at least this well.
-const LEAST_SCORE: f32 = 0.8;
+/// A match correlates at least this well. Fine texture half a pixel off both ways reaches 0.78.
+const LEAST_SCORE: f32 = 0.7;
 /// What a match lacks of a perfect score is at most this share of what any other place lacks,
 /// after adding `SCORE_NOISE` to both. That leaves out repeating patterns.
 const UNIQUENESS: f32 = 0.6;
@@ -90,7 +90,7 @@ impl<'a> Pyramids<'a> {
         let mut halves = Vec::<[Image; 2]>::new();
         loop {
             let [left, right] = halves.last().map_or(views, |it| it.each_ref().map(Image::view));
-            if left.width().min(left.height()) < 2 * SIDE {
+            if left.width().min(left.height()) < 3 * SIDE {
                 return Ok(None);
             }
             if left.size().area() <= COARSE_AREA {
@@ -123,9 +123,11 @@ impl<'a> Pyramids<'a> {
     /// Looks for things too thin for [`survey`](Self::survey), with many patches of a larger copy,
     /// but only at `disparities`.
     pub(super) fn scan(&self, disparities: Range<f32>) -> Result<Vec<Match>> {
-        let level = self.halves.len().saturating_sub(1);
+        // The views themselves would cost more than reading them did.
+        let level = self.halves.len().saturating_sub(1).max(self.halves.len().min(1));
         let ([left, right], grain) = (self.level(level), (1_u64 << level) as f32);
-        let fields = [Field::new(left, left.size().into())?, Field::new(right, left.size().into())?];
+        let fields =
+            [Field::new(left, left.size().into())?, Field::new(right, left.size().into())?];
         let (mut matches, mut scores) = (Vec::new(), Vec::new());
         for ([x, y], patch) in patches(&fields[0], SCAN_SPACING) {
             let [first, end] = [disparities.end, disparities.start]
@@ -162,7 +164,8 @@ impl<'a> Pyramids<'a> {
         for finer in (0..=level).rev() {
             let Some([across, down]) = refine(self.level(finer), place, shift)? else { break };
             let grain = (1_u64 << finer) as f32;
-            best = Some(Match { place: start, disparity: -across * grain, drop: down * grain, grain });
+            best =
+                Some(Match { place: start, disparity: -across * grain, drop: down * grain, grain });
             (place, shift) = (place.map(|it| 2 * it + SIDE / 2), [2.0 * across, 2.0 * down]);
         }
         Ok(best)
@@ -172,7 +175,8 @@ impl<'a> Pyramids<'a> {
 /// The patches on a grid that are not flat, with their places.
 fn patches(field: &Field, spacing: usize) -> impl Iterator<Item = ([usize; 2], Patch)> {
     let steps = move |count: usize| (SLACK..count - SLACK).step_by(spacing);
-    let places = steps(field.squares.height).flat_map(move |y| steps(field.squares.width).map(move |x| [x, y]));
+    let places = steps(field.squares.height)
+        .flat_map(move |y| steps(field.squares.width).map(move |x| [x, y]));
     places.filter_map(|[x, y]| Some(([x, y], field.patch(x, y)?)))
 }
 
@@ -181,11 +185,13 @@ fn supported(matches: &[Match], distance: usize, fewest: usize) -> Vec<Match> {
     let is_supported = |it: &&Match| {
         // They are in order of rows.
         let first = matches.partition_point(|other| other.place[1] + distance < it.place[1]);
-        let rows = matches[first..].iter().take_while(|other| other.place[1] <= it.place[1] + distance);
+        let rows =
+            matches[first..].iter().take_while(|other| other.place[1] <= it.place[1] + distance);
         let agrees = |other: &&Match| {
             let tolerance = it.doubt().max(other.doubt()) + 0.05 * it.disparity.abs();
             other.place[0].abs_diff(it.place[0]) <= distance
-                && (other.disparity - it.disparity).abs().max((other.drop - it.drop).abs()) <= tolerance
+                && (other.disparity - it.disparity).abs().max((other.drop - it.drop).abs())
+                    <= tolerance
         };
         rows.filter(agrees).count() > fewest
     };
@@ -204,7 +210,8 @@ fn search(patch: &Patch, field: &Field, [x, y]: [usize; 2], reach: usize) -> Opt
             *best = if score > best.0 { (score, row) } else { *best };
         }
     }
-    let (column, &(score, row)) = columns.iter().enumerate().max_by(|a, b| a.1.0.total_cmp(&b.1.0))?;
+    let (column, &(score, row)) =
+        columns.iter().enumerate().max_by(|a, b| a.1.0.total_cmp(&b.1.0))?;
     let others = columns.iter().enumerate().filter(|(other, _)| other.abs_diff(column) > SLACK);
     let rival = others.fold(-1.0_f32, |most, (_, it)| most.max(it.0));
     let lack = |score: f32| 1.0 - score + SCORE_NOISE;
@@ -238,7 +245,8 @@ fn refine(
 
 /// The top of the quadric through the best score and its neighbours, if that is a clear peak.
 fn peak<const SPAN: usize>(scores: &[[f32; SPAN]; SPAN]) -> Option<[f32; 2]> {
-    let (best, &top) = scores.as_flattened().iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1))?;
+    let (best, &top) =
+        scores.as_flattened().iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1))?;
     let (x, y) = (best % SPAN, best / SPAN);
     if top < LEAST_SCORE || [x, y].iter().any(|it| !(1..SPAN - 1).contains(it)) {
         return None;
@@ -248,7 +256,9 @@ fn peak<const SPAN: usize>(scores: &[[f32; SPAN]; SPAN]) -> Option<[f32; 2]> {
     let bend = [2.0 * top - level[x + 1] - level[x - 1], 2.0 * top - below[x] - above[x]];
     let twist = (above[x + 1] + below[x - 1] - above[x - 1] - below[x + 1]) / 4.0;
     let determinant = bend[0] * bend[1] - twist * twist;
-    let step = [0, 1].map(|axis| (bend[1 - axis] * slope[axis] - twist * slope[1 - axis]) / determinant);
+    let step =
+        [0, 1].map(|axis| (bend[1 - axis] * slope[axis] - twist * slope[1 - axis]) / determinant);
     let is_round = determinant > LEAST_ROUNDNESS * (bend[0] + bend[1]).powi(2);
-    (is_round && step.iter().all(|it| it.abs() < 1.0)).then_some([x as f32 + step[0], y as f32 + step[1]])
+    (is_round && step.iter().all(|it| it.abs() < 1.0))
+        .then_some([x as f32 + step[0], y as f32 + step[1]])
 }

@@ -25,7 +25,8 @@ fn a_shift_at_either_end_of_the_range_is_no_fault() {
         let pair = dots((333, 201), 31, 0).map(|view| view.to(device).unwrap());
         assert_eq!([fault(&pair, 0, 32), fault(&pair, 31, 1)], [None, None]);
         for (first, count) in [(0, 16), (48, 64)] {
-            let Some(PairFault::OutOfRange { min_disparity, disparities, .. }) = fault(&pair, first, count)
+            let Some(PairFault::OutOfRange { min_disparity, disparities, .. }) =
+                fault(&pair, first, count)
             else {
                 panic!("31 is not among {count} from {first}");
             };
@@ -37,7 +38,8 @@ fn a_shift_at_either_end_of_the_range_is_no_fault() {
 #[test]
 fn a_4k_pair_is_told_the_range_for_its_shift() {
     let found = fault(&dots((3840, 2160), 300, 0), 0, 256);
-    let Some(PairFault::OutOfRange { high, min_disparity: 0, disparities: 301..=384, .. }) = found else {
+    let Some(PairFault::OutOfRange { high, min_disparity: 0, disparities: 301..=384, .. }) = found
+    else {
         panic!("{found:?}");
     };
     assert!((high - 300.0).abs() < 3.0, "{high}");
@@ -52,7 +54,9 @@ fn vertical_offsets_are_measured_in_any_sample_type() {
     for rise in [2, 3, 6, 25] {
         for pair in [dots((400, 300), 9, rise), dots((400, 300), 9, rise).map(widen)] {
             let found = fault(&pair, 0, 16);
-            let Some(PairFault::Unrectified { offset }) = found else { panic!("{rise}: {found:?}") };
+            let Some(PairFault::Unrectified { offset }) = found else {
+                panic!("{rise}: {found:?}")
+            };
             assert!((offset - rise as f64).abs() < 0.1, "{offset} for {rise}");
         }
     }
@@ -81,9 +85,9 @@ fn flat_tiny_and_thin_frames_say_nothing_and_unrelated_ones_do() {
         let flat = [(); 2].map(|()| Image::full((640, 360), GRAY, Device::Cpu, level).unwrap());
         assert_eq!(fault(&flat, 0, 64), None);
     }
-    let sides = [1, 2, 7, 15, 16, 17, 33];
+    let sides = [1, 2, 7, 16, 23, 24, 25, 33];
     let small = sides.into_iter().flat_map(|width| sides.map(|height| (width, height)));
-    for size in small.chain([(60_000, 1), (1, 60_000), (2_800, 16), (16, 2_800), (9_000, 33)]) {
+    for size in small.chain([(60_000, 1), (1, 60_000), (1_800, 24), (24, 1_800), (9_000, 33)]) {
         assert_eq!(fault(&dots(size, 1, 0), 0, 2), None, "{size:?}");
     }
     let pair = dots((64, 64), 1, 0);

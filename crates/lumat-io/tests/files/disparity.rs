@@ -28,7 +28,8 @@ fn each_format_has_its_own_mark_for_missing() {
         assert_same(&back, &row(&[1.0 / 256.0, 20.25, 65535.0 / 256.0, NONE, NONE]), "png");
         for name in ["a.pfm", "a.npy", "a.tif"] {
             let (floats, back) = stored(name);
-            let is_mark = |&it: &f64| if name == "a.pfm" { it == f64::INFINITY } else { it.is_nan() };
+            let is_mark =
+                |&it: &f64| if name == "a.pfm" { it == f64::INFINITY } else { it.is_nan() };
             assert!(floats[3..].iter().all(is_mark), "{name}: {floats:?}");
             assert_same(&back, &row(&[0.0, 20.25, 255.999, NONE, NONE]), name);
         }

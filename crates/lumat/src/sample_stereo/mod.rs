@@ -41,7 +41,8 @@ pub fn sample_stereo_calibration(size: impl Into<Size>) -> Result<StereoCalibrat
     let Lens { focal, center } = Lens::of(size);
     let camera = Camera::pinhole([focal.into(); 2], center.map(f64::from))?.with_size(size);
     let disparities = u32::try_from(size.width.div_ceil(160) * 16).unwrap_or(u32::MAX);
-    Ok(StereoCalibration::rectified(camera, camera, BASELINE.into())?.with_disparities_hint(disparities))
+    Ok(StereoCalibration::rectified(camera, camera, BASELINE.into())?
+        .with_disparities_hint(disparities))
 }
 
 /// What both cameras have in common, in pixels.
