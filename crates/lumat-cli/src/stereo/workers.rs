@@ -63,8 +63,10 @@ impl Workers<'_> {
 
     fn process(&self, pair: &Pair, outcome: &mut Outcome) -> Result<()> {
         pair.error.clone().map_or(Ok(()), Err)?;
-        let Inputs { left: name, truth, .. } = &pair.inputs;
-        let at_input = |error: Error| error.context(name.display());
+        let Inputs { left: name, right, truth } = &pair.inputs;
+        let is_one_frame = right.is_none() && !picture::is_sample(name);
+        let reading = if is_one_frame { ", as two views side by side" } else { "" };
+        let at_input = |error: Error| error.context(format_args!("{}{reading}", name.display()));
         let paths: Vec<_> = self.orders.iter().map(|order| order.file(&pair.stem)).collect();
         for (order, path) in self.orders.iter().zip(&paths) {
             let claimant = format!("the {} of {}", order.product.name(), name.display());
@@ -91,13 +93,13 @@ impl Workers<'_> {
         if self.checks {
             let [left, right] = views_or(&rectified, read);
             let fault = lumat::check_stereo_pair(left, right, &self.range).map_err(at_input)?;
-            outcome.warnings.extend(fault.map(|fault| self.advice(fault, second.is_none())));
+            outcome.warnings.extend(fault.map(|fault| self.advice(fault, is_one_frame)));
         }
 
         let matched = Matched { views, disparity, confidence, q };
         // An output that fails does not cost the error rates, nor they the outputs.
         let scored =
-            truth.map(|(path, truth)| self.score(&matched.disparity, &truth, path, outcome));
+            truth.map(|(path, truth)| Self::score(&matched.disparity, &truth, path, outcome));
         for (order, path) in self.orders.iter().zip(paths) {
             self.write(order.product, &path, &matched)?;
             outcome.written.push(path);
@@ -167,28 +169,24 @@ impl Workers<'_> {
         format!("{fault}; {remedy}")
     }
 
-    fn score(
-        &self,
-        found: &Image,
-        truth: &Image,
-        path: &Path,
-        outcome: &mut Outcome,
-    ) -> Result<()> {
+    fn score(found: &Image, truth: &Image, path: &Path, outcome: &mut Outcome) -> Result<()> {
         let errors =
             lumat::disparity_errors(found, truth).map_err(|it| it.context(path.display()))?;
-        if let Some(factor) = errors.truth_factor {
-            let scale = match self.truth_scale {
-                Some(scale) => format!("multiply --truth-scale {scale} by that"),
-                None => "give its scale with --truth-scale, as a multiple of the default: 256 for 16 bits, else 1".into(),
-            };
-            let factor = if factor.abs() < 1.0 {
-                format!("1/{:.1}", 1.0 / factor)
+        if errors.truth_factor.is_some() && !picture::is_sample(path) {
+            let stored = lumat::read_disparity(path, Some(1.0))?;
+            let scale = lumat::disparity_errors(found, &stored)?.truth_factor.unwrap_or(1.0);
+            // Most data sets use a power of two.
+            let usual = scale.log2().round().exp2();
+            let scale = if (scale / usual - 1.0).abs() < 0.05 {
+                usual
             } else {
-                format!("{factor:.1}")
+                (scale * 100.0).round() / 100.0
             };
-            outcome
-                .warnings
-                .push(format!("the truth is about {factor} times the disparity found; {scale}"));
+            outcome.warnings.push(match scale > 0.0 {
+                true => format!("the truth's scale looks wrong; try --truth-scale {scale}"),
+                false => "the truth seems to have the opposite sign; disparity is left x - right x"
+                    .into(),
+            });
         }
         outcome.errors = Some(errors);
         Ok(())

@@ -154,7 +154,9 @@ fn truth_of_another_scale_or_size_is_noticed() {
     let work = with_sample();
     work.succeeds("run truth.pfm -o quarters.png 'convert type=u8 scale=4' --device cpu");
     let line = format!("{PAIR} --disparities 32 --truth");
-    work.succeeds(&format!("{line} quarters.png")).assert_says("about 4.0 times");
+    work.succeeds(&format!("{line} quarters.png")).assert_says("try --truth-scale 4\n");
+    work.succeeds(&format!("{line} truth.pfm --truth-scale 16"))
+        .assert_says("try --truth-scale 1\n");
     let printed = work.succeeds(&format!("{line} quarters.png --truth-scale 4 --json"));
     assert_eq!(printed.err, "");
     assert!(printed.json()[0]["results"]["bad_among_given"].as_f64().unwrap() < 3.0);
