@@ -10,6 +10,8 @@ mod pair;
 mod points;
 mod rectify;
 mod undistort;
+mod sgm;
+mod speckles;
 
 lumat_core::families! {
     assess,
@@ -19,4 +21,6 @@ lumat_core::families! {
     undistort,
     block_matching,
     disparity,
+    sgm,
+    speckles,
 }
