@@ -12,6 +12,7 @@ accepted wherever an image is, without a copy. Sizes are (width, height).
 
 from . import _exit, _libraries, _native, _operations, _operators
 from ._native import (
+    Camera,
     CompileError,
     CudaError,
     Event,
@@ -22,7 +23,9 @@ from ._native import (
     Placement,
     Pool,
     Records,
+    Rectifier,
     Scalars,
+    StereoCalibration,
     Stream,
     Tensor,
     UnavailableError,
@@ -40,11 +43,15 @@ from ._native import (
     mapped,
     pinned,
     read_disparity,
+    read_camera,
+    read_stereo_calibration,
     sample_picture,
     sample_stereo_pair,
     set_kernel_debug,
+    split_side_by_side,
     synchronize,
     write_disparity,
+    write_ply,
     zeros,
 )
 from ._operations import *
@@ -53,6 +60,7 @@ __version__: str = _native.VERSION
 from_dlpack = asimage
 
 __all__ = [
+    "Camera",
     "CompileError",
     "CudaError",
     "Event",
@@ -63,7 +71,9 @@ __all__ = [
     "Placement",
     "Pool",
     "Records",
+    "Rectifier",
     "Scalars",
+    "StereoCalibration",
     "Stream",
     "Tensor",
     "UnavailableError",
@@ -82,11 +92,15 @@ __all__ = [
     "mapped",
     "pinned",
     "read_disparity",
+    "read_camera",
+    "read_stereo_calibration",
     "sample_picture",
     "sample_stereo_pair",
     "set_kernel_debug",
+    "split_side_by_side",
     "synchronize",
     "write_disparity",
+    "write_ply",
     "zeros",
 ]
 __all__ += _operations.__all__

@@ -16,6 +16,7 @@ mod speckles;
 lumat_core::families! {
     assess,
     camera,
+    disparity,
     points,
     rectify,
     undistort,

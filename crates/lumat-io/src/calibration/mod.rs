@@ -89,7 +89,9 @@ fn read_rig(paths: &[&Path], options: &CalibrationOptions) -> Result<StereoCalib
     let each = paths.iter().zip(files.chunks(1)).map(|(path, file)| CameraFile(path, Keys(file)));
     let singles: Vec<_> = each.filter(|file| file.1.has(single::MATRIX)).collect();
     let names: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
-    rig(Keys(&files), &singles, options).map_err(|error| error.context(names.join(", ")))
+    (rig(Keys(&files), &singles, options))
+        .and_then(|rig| parts::check_unit(rig.baseline(), Keys(&files), options).map(|()| rig))
+        .map_err(|error| error.context(names.join(", ")))
 }
 
 fn rig(
@@ -145,10 +147,10 @@ fn camera(keys: Keys, options: &CalibrationOptions) -> Result<Camera> {
         Ok([rig.left(), rig.right()][chosen(2)? as usize])
     } else if data_sets::is_libsgm(keys) {
         Ok(data_sets::libsgm(keys, options)?.left())
-    } else if opencv::has_cameras(keys) {
-        opencv::camera_at(keys, chosen(2)? as usize, options)
     } else if keys.has(single::MATRIX) {
         chosen(1).and_then(|_| single::only_camera(keys, options))
+    } else if opencv::has_cameras(keys) {
+        opencv::camera_at(keys, chosen(2)? as usize, options)
     } else {
         Err(unknown())
     }
