@@ -22,6 +22,9 @@ lumat_core::families! {
     undistort,
     block_matching,
     disparity,
+    block_matching,
+    disparity,
+    assess,
     sgm,
     speckles,
 }
