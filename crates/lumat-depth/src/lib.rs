@@ -12,6 +12,8 @@ mod rectify;
 mod sgm;
 mod speckles;
 mod undistort;
+mod sgm;
+mod speckles;
 
 lumat_core::families! {
     assess,
@@ -20,6 +22,9 @@ lumat_core::families! {
     disparity,
     points,
     rectify,
+    assess,
+    block_matching,
+    disparity,
     sgm,
     speckles,
     undistort,

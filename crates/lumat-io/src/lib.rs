@@ -4,6 +4,7 @@
 
 mod calibration;
 mod codec;
+mod disparity;
 mod file_format;
 mod input;
 mod orientation;
@@ -13,6 +14,7 @@ mod read;
 mod write;
 
 pub use calibration::{CalibrationOptions, LengthUnit, read_camera, read_stereo_calibration};
+pub use disparity::{read_disparity, write_disparity};
 pub use file_format::FileFormat;
 pub use ply::write_ply;
 pub use read::{ReadOptions, imdecode, imread, imread_with, imread_with_profile};

@@ -40,9 +40,11 @@ pub use lumat_io::{
     imdecode, imencode, imread, imread_with, imread_with_profile, imwrite, imwrite_with,
     read_camera, read_stereo_calibration, write_ply, write_tensor,
 };
+#[cfg(feature = "io")]
+pub use lumat_io::{read_disparity, write_disparity};
 pub use pipeline::Pipeline;
 pub use sample_picture::sample_picture;
-pub use sample_stereo::sample_stereo_pair;
+pub use sample_stereo::{sample_stereo_calibration, sample_stereo_pair};
 
 #[cfg(test)]
 mod tests {

@@ -4,6 +4,7 @@ mod calibration;
 mod clouds;
 mod corpus;
 mod damage;
+mod disparity;
 mod foreign;
 mod metadata;
 mod writing;
