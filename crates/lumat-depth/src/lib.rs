@@ -12,8 +12,6 @@ mod rectify;
 mod sgm;
 mod speckles;
 mod undistort;
-mod sgm;
-mod speckles;
 
 lumat_core::families! {
     assess,
@@ -22,9 +20,6 @@ lumat_core::families! {
     disparity,
     points,
     rectify,
-    assess,
-    block_matching,
-    disparity,
     sgm,
     speckles,
     undistort,
