@@ -156,6 +156,10 @@ pub(super) static WORKLOADS: &[Workload] = &[
         let scratch = matcher.memory(rig.size(), rig.device());
         rig.time_matcher(scratch, |left, right, to| matcher.compute_into(left, right, to))
     }),
+    stereo_workload("sgm4", STEREO, |rig| sgm(rig, &libsgm_stages(128, 4))),
+    stereo_workload("sgm8", STEREO, |rig| sgm(rig, &libsgm_stages(128, 8))),
+    stereo_workload("sgm8_aloe", Size::new(1282, 1110), |rig| sgm(rig, &libsgm_stages(256, 8))),
+    stereo_workload("sgm_default", STEREO, |rig| sgm(rig, &StereoSgmOptions::default())),
     gpu_workload("kernel_raw", SQUARE, Color::Gray, |rig| {
         let (kernel, Size { width, height }) = (Kernel::new(USER_INVERT, "raw"), rig.size());
         rig.time(rig.size(), GRAY8, |from, mut to| {
@@ -183,6 +187,17 @@ fn resize(rig: &mut Rig<'_>, factor: f64, method: Interpolation, npp_mode: i32) 
 fn median(rig: &mut Rig<'_>, side: usize) -> Result<()> {
     let options = Median::default().size(side);
     rig.time(rig.size(), GRAY8, |from, to| median_into(from, to, &options))
+}
+
+/// The defaults, without the stages that libSGM lacks.
+fn libsgm_stages(disparities: u32, paths: u32) -> StereoSgmOptions {
+    StereoSgmOptions::default().disparities(disparities).paths(paths).p2_edge(0).speckle_size(0)
+}
+
+fn sgm(rig: &mut Rig<'_>, options: &StereoSgmOptions) -> Result<()> {
+    let mut matcher = StereoSgm::new(options)?;
+    let scratch = matcher.memory(rig.size(), rig.device());
+    rig.time_matcher(scratch, |left, right, to| matcher.compute_into(left, right, to))
 }
 
 #[cfg(test)]
