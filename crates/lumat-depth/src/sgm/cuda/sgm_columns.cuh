@@ -95,6 +95,7 @@ LUMAT_INLINE void
 walk_columns(int block, const Geometry& g, const typename V::Feature* __restrict__ left,
              const typename V::Code* __restrict__ right, typename V::Cell* volumes) {
     using Costs = typename V::Costs;
+    using Code = typename V::Code;
     constexpr int CHUNK = V::CHUNK;
     __shared__ Tile<V> tile;
     const Lane<V> lane(g);
@@ -126,16 +127,12 @@ walk_columns(int block, const Geometry& g, const typename V::Feature* __restrict
     }
 
     Costs excess = IS_SECOND ? lane.unpack(lane.load(volume, middle())) : Costs{};
-    if (half.first != half.end) fetch(half.first);
-    for (int index = half.first; index != half.end; index += lines.direction) {
-        row.publish(tile, warp);
-        const Costs opposite = lane.unpack(checkpoint);
-        if (index + lines.direction != half.end) fetch(index + lines.direction);
+    const auto walk = [&](const Costs& opposite, auto cost) {
         Chunk<V, CHUNK> chunk;
         UNROLL for (int t = 0; t < CHUNK; ++t) {
             const auto own = tile.left[warp][t];
             chunk.cost[t] =
-                lane.match([&](int k) { return distance(own.code, tile.right[t][partner[k]]); });
+                lane.match([&](int k) { return cost(own.code, tile.right[t][partner[k]]); });
             chunk.p2[t] = own.p2;
         }
         if (IS_SECOND) {
@@ -148,6 +145,21 @@ walk_columns(int block, const Geometry& g, const typename V::Feature* __restrict
             lane.store(volume, tile.volume_pixel[warp][0], excess);
             chunk.walk(lane, excess);
         }
+    };
+
+    int x = lines.x_at(lines.y(half.first, 0));
+    if (half.first != half.end) fetch(half.first);
+    for (int index = half.first; index != half.end; index += lines.direction) {
+        row.publish(tile, warp);
+        const Costs opposite = lane.unpack(checkpoint);
+        if (index + lines.direction != half.end) fetch(index + lines.direction);
+        // Each branch has its own walk, which hides the latency of the matching.
+        if (x >= ::max(g.right_start + V::SPAN, 0) + CHUNK && x + CHUNK + V::WARPS < g.right_end) {
+            walk(opposite, [](Code own, Code other) { return distance_in_frame(own, other); });
+        } else {
+            walk(opposite, [](Code own, Code other) { return distance(own, other); });
+        }
+        x = lines.x_a_chunk_after(x);
     }
     if (!IS_SECOND) lane.store(volume, middle(), excess);
 }

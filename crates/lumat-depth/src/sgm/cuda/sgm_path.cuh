@@ -44,11 +44,15 @@ struct Variant {
 // The cost of a disparity outside the range, which is more than any path's.
 constexpr u32 UNREACHABLE = 4096;
 
-// What the matching cost is made of: all ones for a right code in the frame. One outside it has as
-// many bits set as such a match costs.
-LUMAT_INLINE u32 distance(u32 left, u32 right) { return __popc(left & int(right) >> 31 ^ right); }
+LUMAT_INLINE u32 distance_in_frame(u32 left, u32 right) { return __popc(left ^ right); }
+LUMAT_INLINE u32 distance_in_frame(u64 left, u64 right) { return __popcll(left ^ right); }
 
-LUMAT_INLINE u32 distance(u64 left, u64 right) { return __popcll(left & i64(right) >> 63 ^ right); }
+// The matching cost. A right code outside the frame has as many bits set as such a match costs, so
+// the left code is masked by the right one's top bit.
+template <class Code> LUMAT_INLINE u32 distance(Code left, Code right) {
+    using Signed = typename Choice<sizeof(Code) == 8, i64, i32>::Type;
+    return distance_in_frame(Code(left & Signed(right) >> (8 * sizeof(Code) - 1)), right);
+}
 
 template <class V> struct Lane {
     using Costs = typename V::Costs;

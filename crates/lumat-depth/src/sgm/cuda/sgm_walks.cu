@@ -11,12 +11,20 @@
 
 namespace lumat::sgm {
 
+// Waits for earlier kernels, but lets no later one start early. Its blocks would crowd onto the
+// multiprocessors that fall free first, and the fullest one sets the time of a single wave.
+LUMAT_INLINE void wait_alone() {
+#if __CUDA_ARCH__ >= 900 && !defined(LUMAT_PORTABLE)
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
 // The blocks of each kernel that must fit a multiprocessor, which caps its registers. More blocks
 // hide more latency, but a spill doubles a kernel's time.
 template <class V> struct Blocks {
     static constexpr bool IS_LIGHT = !V::IS_LONG && !V::IS_WIDE && V::REGS <= 8;
     static constexpr int FIRST = !IS_LIGHT ? 1 : V::REGS <= 4 ? 3 : 4;
-    static constexpr int COLUMNS = !IS_LIGHT ? 1 : V::REGS <= 2 ? 3 : V::REGS <= 4 ? 2 : 3;
+    static constexpr int COLUMNS = !IS_LIGHT ? 1 : V::REGS <= 4 ? 2 : 3;
     static constexpr int ROWS = !IS_LIGHT ? 1 : V::REGS <= 2 ? 8 : V::REGS <= 4 ? 10 : 6;
 };
 
@@ -27,7 +35,7 @@ __global__ void __launch_bounds__(CHUNK* WARP, (Blocks<VARIANT>::FIRST))
                  void* checkpoints) {
     using V = VARIANT;
     using Cell = typename V::Cell;
-    wait_for_earlier_kernels();
+    wait_alone();
     const auto left = g.plane<typename V::Feature>(features);
     const auto right = g.plane<typename V::Code>(codes);
     const int row_blocks = 2 * ((g.height + V::WARPS - 1) / V::WARPS);
@@ -45,7 +53,7 @@ template <VARIANT_PARAMETERS>
 __global__ void __launch_bounds__(CHUNK* WARP, (Blocks<VARIANT>::COLUMNS))
     column_pairs(Geometry g, const void* features, const void* codes, void* volumes) {
     using V = VARIANT;
-    wait_for_earlier_kernels();
+    wait_alone();
     walk_columns<V, true>(blockIdx.x, g, g.plane<typename V::Feature>(features),
                           g.plane<typename V::Code>(codes), (typename V::Cell*)volumes);
 }
@@ -58,7 +66,7 @@ __global__ void __launch_bounds__(2 * WARP, (Blocks<VARIANT>::ROWS))
     using V = VARIANT;
     using Cell = typename V::Cell;
     __shared__ ChunkTotals<V> buffers[2];
-    wait_for_earlier_kernels();
+    wait_alone();
     const int y = blockIdx.x / 2, is_leftward = blockIdx.x % 2;
     // The vote tells the compiler that a warp stays together.
     if (__any_sync(ALL_LANES, threadIdx.x < WARP)) {
