@@ -3,9 +3,10 @@
 from pathlib import Path
 
 import cv2
-import lumat as lm
 import numpy as np
 import pytest
+
+import lumat as lm
 
 
 def test_the_sample_pair_has_the_truth_that_opencv_finds() -> None:
@@ -14,6 +15,9 @@ def test_the_sample_pair_has_the_truth_that_opencv_finds() -> None:
     found = cv2.StereoSGBM.create(0, 64, 5, 600, 2400).compute(left, right) / 16
     assert np.median(np.abs(found - truth)[:, 64:]) < 0.25
     assert lm.sample_stereo_pair((33, 17))[2].size == (33, 17)
+    q = lm.Rectifier(lm.sample_stereo_calibration(), (640, 360)).q
+    floor = cv2.reprojectImageTo3D(truth, q)[-1, :320, 1]
+    np.testing.assert_allclose(floor, 0.5, rtol=1e-5)
 
 
 def test_files_are_those_of_kitti_and_middlebury(tmp_path: Path) -> None:

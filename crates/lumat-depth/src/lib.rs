@@ -9,22 +9,18 @@ mod maps;
 mod pair;
 mod points;
 mod rectify;
-mod undistort;
 mod sgm;
 mod speckles;
+mod undistort;
 
 lumat_core::families! {
     assess,
+    block_matching,
     camera,
     disparity,
     points,
     rectify,
-    undistort,
-    block_matching,
-    disparity,
-    block_matching,
-    disparity,
-    assess,
     sgm,
     speckles,
+    undistort,
 }

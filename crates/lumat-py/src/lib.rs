@@ -60,7 +60,9 @@ mod _native {
         PyEvent, PyPool, PyStream, asstream, default_device, device_info, devices, synchronize,
     };
     #[pymodule_export]
-    use crate::stereo_files::{read_disparity, sample_stereo_pair, write_disparity};
+    use crate::stereo_files::{
+        read_disparity, sample_stereo_calibration, sample_stereo_pair, write_disparity,
+    };
     #[pymodule_export]
     use crate::values::{PyScalars, PyTensor};
 

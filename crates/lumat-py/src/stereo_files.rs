@@ -4,11 +4,14 @@ use std::path::PathBuf;
 
 use pyo3::prelude::*;
 
+use crate::cameras::PyStereoCalibration;
 use crate::error::OrRaise;
 use crate::exchange::{self, Purpose};
 use crate::exit::{Inside, detached};
 use crate::image::PyImage;
 use crate::{arguments, ordering};
+
+const SAMPLE_SIZE: lumat::Size = lumat::Size::new(640, 360);
 
 type Object<'py> = Bound<'py, PyAny>;
 
@@ -41,7 +44,17 @@ pub(crate) fn sample_stereo_pair(
     py: Python<'_>,
     size: Option<&Object<'_>>,
 ) -> PyResult<(PyImage, PyImage, PyImage)> {
-    let size = size.map_or(Ok((640, 360).into()), arguments::size)?;
+    let size = size.map_or(Ok(SAMPLE_SIZE), arguments::size)?;
     let (left, right, truth) = detached(py, || lumat::sample_stereo_pair(size)).or_raise()?;
     Ok((left.into(), right.into(), truth.into()))
+}
+
+/// The calibration of `sample_stereo_pair` at the same size.
+#[pyfunction]
+#[pyo3(signature = (size = None))]
+pub(crate) fn sample_stereo_calibration(
+    size: Option<&Object<'_>>,
+) -> PyResult<PyStereoCalibration> {
+    let size = size.map_or(Ok(SAMPLE_SIZE), arguments::size)?;
+    lumat::sample_stereo_calibration(size).map(PyStereoCalibration).or_raise()
 }

@@ -25,7 +25,7 @@ pub(super) struct OutputOptions {
     /// Coloured points in metres: .ply. Needs --calib.
     #[arg(long, value_name = "FILE")]
     cloud: Option<PathBuf>,
-    /// How sure each disparity is.
+    /// How sure each disparity is, from 0 to 1: .pfm, .npy or .tiff. In .png, from 0 to 255.
     #[arg(long, value_name = "FILE")]
     confidence: Option<PathBuf>,
     /// Disparity as i16 sixteenths, as OpenCV and libSGM give it: .npy or .tiff.
@@ -77,7 +77,7 @@ impl Product {
             Self::Depth => &["pfm", "npy", "tiff"],
             Self::Cloud => &["ply"],
             Self::Sixteenths => &["npy", "tiff"],
-            Self::Confidence => &["png", "npy", "tiff", "pgm"],
+            Self::Confidence => &["pfm", "npy", "tiff", "png"],
             Self::Preview => &["png", "jpg", "webp", "bmp", "tiff", "ppm", "npy"],
             Self::View(_) => &["png", "jpg", "webp", "bmp", "tiff", "pgm", "ppm", "npy"],
         }

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use lumat::{
-    CheckStereoPair, ColorDisparity, Device, DisparityErrors, DisparityToDepth, DisparityToPoints,
-    DisparityToX16, Error, Image, ImageView, Matrix, PairFault, ReadOptions, Rectifier,
-    RectifierOptions, Result, Size, StereoCalibration, Stream,
+    CheckStereoPair, ColorDisparity, Convert, Device, DisparityErrors, DisparityToDepth,
+    DisparityToPoints, DisparityToX16, Error, FileFormat, Image, ImageView, Matrix, PairFault,
+    ReadOptions, Rectifier, RectifierOptions, Result, SampleType, Size, StereoCalibration, Stream,
 };
 use lumat_core::{ensure, invalid};
 use lumat_cuda::lock;
@@ -201,7 +201,11 @@ impl Workers<'_> {
             Product::Disparity => return lumat::write_disparity(path, disparity),
             Product::View(side) => return lumat::imwrite(path, views[side]),
             Product::Confidence => {
-                return lumat::imwrite(path, confidence.as_ref().ok_or_else(lacking)?);
+                let confidence = confidence.as_ref().ok_or_else(lacking)?;
+                if FileFormat::from_path(path)? != FileFormat::Png {
+                    return lumat::imwrite(path, confidence);
+                }
+                lumat::convert(confidence, &Convert::default().r#type(SampleType::U8).scale(255))
             }
             Product::Cloud => {
                 let points =

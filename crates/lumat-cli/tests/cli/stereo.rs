@@ -99,7 +99,9 @@ fn every_output_tells_of_the_same_scene() {
         let cloud = String::from_utf8_lossy(&fs::read(work.path("c.ply")).unwrap()).into_owned();
         assert!(cloud.contains(&format!("element vertex {count}\n")) && cloud.contains(" red\n"));
         assert_eq!(work.read("p.jpg").format(), PixelFormat::RGB8);
-        assert_eq!(work.read("sure.png").size(), SIZE.into());
+        let sure = values(&work.read("sure.png"));
+        assert!(sure.iter().zip(&disparity).all(|(&sure, it)| sure == 0.0 || it.is_finite()));
+        assert!(sure.iter().filter(|&&it| it > 64.0).count() > count / 2);
         assert_same(&work.read("r.png"), &work.read("right.png"), "a rectified view");
     }
     work.succeeds(&format!("{PAIR} --calib calib.txt --calib-unit cm --depth far.npy"));

@@ -24,6 +24,8 @@ const FEWEST_CLEAR: usize = 50;
 const FEWEST_OUTSIDE: (usize, f32) = (5, 0.02);
 /// A range is proposed in steps of this many disparities.
 const RANGE_STEP: f32 = 16.0;
+/// The matchers take no more disparities than this, so a longer range starts later instead.
+const LONGEST_RANGE: f32 = 1024.0;
 
 options! {
     /// The options of [`check_stereo_pair()`]: the range that the matcher will search.
@@ -170,12 +172,13 @@ fn range_fault(matches: &[Match], options: &CheckStereoPair) -> Option<PairFault
     // The extremes may be mistakes, and the nearest thing may lie between the patches.
     let (low, high) = (seen[1], seen[seen.len() - 2]);
     let margin = 2.0 + 0.15 * (high - low) + 0.05 * high.abs().max(low.abs());
-    let start = match is_below {
-        true if low >= 0.0 => ((low - margin) / RANGE_STEP).floor().max(0.0) * RANGE_STEP,
-        true => ((low - margin) / RANGE_STEP).floor() * RANGE_STEP,
+    let end = if is_above { high + margin } else { last.min((high + margin).max(0.0)) };
+    let lowest = ((low - margin) / RANGE_STEP).floor() * RANGE_STEP;
+    let start = match is_below || end - first >= LONGEST_RANGE {
+        true if low >= 0.0 => lowest.max(0.0),
+        true => lowest,
         false => first,
     };
-    let end = if is_above { high + margin } else { last.min((high + margin).max(0.0)) };
     let min_disparity = start as i32;
     let disparities = (((end + 1.0 - start) / RANGE_STEP).ceil() * RANGE_STEP) as u32;
     let is_negative = seen[seen.len() * 9 / 10] < 1.0 && seen[seen.len() / 2] < -1.0;

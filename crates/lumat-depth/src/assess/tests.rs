@@ -43,6 +43,12 @@ fn a_4k_pair_is_told_the_range_for_its_shift() {
         panic!("{found:?}");
     };
     assert!((high - 300.0).abs() < 3.0, "{high}");
+    let far = fault(&dots((3840, 2160), 1200, 0), 0, 256);
+    let Some(PairFault::OutOfRange { min_disparity, disparities: count @ ..=1024, .. }) = far
+    else {
+        panic!("{far:?}");
+    };
+    assert!((min_disparity..min_disparity + count as i32).contains(&1200));
 }
 
 #[test]

@@ -29,7 +29,7 @@ fn objects(cameras: [Camera; 2]) -> Pair<PyCamera> {
 /// the rectified pair, as `((R1, R2), (left, right))` with two pinhole cameras.
 #[pyclass(frozen, eq, module = "lumat", name = "StereoCalibration")]
 #[derive(PartialEq)]
-pub(crate) struct PyStereoCalibration(pub(super) StereoCalibration);
+pub(crate) struct PyStereoCalibration(pub(crate) StereoCalibration);
 
 #[pymethods]
 impl PyStereoCalibration {
