@@ -1,4 +1,4 @@
-"""What is done to maps of disparity, beside formulas. See also `test_block_matching.py`."""
+"""What is done to maps of disparity, beside formulas. The matchers have tests of their own."""
 
 from __future__ import annotations
 
@@ -7,11 +7,15 @@ import numpy as np
 from oracle import Array, Checks, Input
 
 check = Checks()
-CHECKED_ELSEWHERE = {"disparity_bilateral", "stereo_bm"}
+CHECKED_ELSEWHERE = {"disparity_bilateral", "stereo_bm", "stereo_sgm"}
 
 
 def with_holes(values: Array) -> Array:
     return np.where(values % 16 < 4, np.float32("nan"), values)
+
+
+def sixteenths(values: Array) -> Array:
+    return with_holes(np.rint(values * 16) / 16)
 
 
 MAP = Input(1, span=(-20, 100), then=with_holes)
@@ -25,6 +29,13 @@ def fill_disparity(disparity: Array) -> Array:
 
     from_the_right = from_the_left(disparity[:, ::-1])[:, ::-1]
     return np.asarray(np.fmin(from_the_left(disparity), from_the_right))
+
+
+@check("remove_speckles", Input(1, span=(0, 20), then=sixteenths), types="f32", size=9, range=3)
+def remove_speckles(disparity: Array, size: int, range: int) -> Array:
+    steps = np.asarray(np.nan_to_num(disparity * 16, nan=-1000), np.int16)
+    steps = cv2.filterSpeckles(steps.copy(), -1000, size, range * 16)[0]
+    return np.where(steps < 0, np.nan, disparity).astype(np.float32)
 
 
 @check("disparity_to_x16", MAP, types="f32", min_disparity=-20)

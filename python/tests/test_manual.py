@@ -1,4 +1,4 @@
-"""The snippets of the Python page run."""
+"""The snippets of the Python and stereo pages run."""
 
 import re
 from pathlib import Path
@@ -7,8 +7,9 @@ import pytest
 
 import lumat as lm
 
-PAGE = Path(__file__).parents[2] / "docs" / "python.md"
-SNIPPETS = re.findall(r"```python\n(.*?)```", PAGE.read_text(), re.DOTALL)
+DOCS = Path(__file__).parents[2] / "docs"
+PAGES = (DOCS / "python.md").read_text() + (DOCS / "stereo.md").read_text()
+SNIPPETS = re.findall(r"```python\n(.*?)```", PAGES, re.DOTALL)
 
 
 @pytest.mark.parametrize("snippet", SNIPPETS, ids=range(len(SNIPPETS)))

@@ -1,7 +1,39 @@
-//! The check of a pair, on real scenes.
+//! Error rates and the check of a pair, on real scenes.
 
-use lumat::{CheckStereoPair, ImageView, PairFault, Rect};
-use lumat_core::testing::test_data;
+use lumat::{CheckStereoPair, ImageView, PairFault, Rect, StereoSgm, StereoSgmOptions};
+use lumat_core::testing::{assert_same, devices, test_data};
+
+#[test]
+fn each_scene_keeps_its_error_rates_and_beats_libsgm() {
+    let Some(data) = test_data("stereo") else { return };
+    // Per cent wrong or missing, and wrong among those given: ours, then libSGM's with 8 paths.
+    for (scene, extension, divisor, disparities, ours, libsgm) in [
+        ("tsukuba", "png", 16.0, 64, [0.0, 0.0], [7.0, 4.8]),
+        ("teddy", "png", 4.0, 64, [0.0, 0.0], [18.5, 10.7]),
+        ("motorcycle", "png", 256.0, 64, [0.0, 0.0], [18.3, 10.5]),
+        ("aloe", "jpg", 1.0, 256, [0.0, 0.0], [19.3, 4.3]),
+        ("kitti2015_000046", "png", 256.0, 128, [0.0, 0.0], [11.0, 4.9]),
+    ] {
+        let read = |side| lumat::imread(data.join(scene).join(side).with_extension(extension));
+        let views = ["left", "right"].map(|side| read(side).unwrap());
+        let mut matcher =
+            StereoSgm::new(&StereoSgmOptions::default().disparities(disparities)).unwrap();
+        let on = |device| {
+            let [left, right] = views.each_ref().map(|view| view.to(device).unwrap());
+            matcher.compute(&left, &right).unwrap()
+        };
+        let maps: Vec<_> = devices().into_iter().map(on).collect();
+        maps[1..].iter().for_each(|map| assert_same(map, &maps[0], scene));
+        let truth =
+            lumat::read_disparity(data.join(scene).join("disp.png"), Some(divisor)).unwrap();
+        let errors = lumat::disparity_errors(&maps[0], &truth).unwrap();
+        for (index, rate) in [errors.bad_or_missing, errors.bad_among_given].into_iter().enumerate()
+        {
+            let is_kept = (rate - ours[index]).abs() <= 0.05;
+            assert!(is_kept && rate < libsgm[index], "{scene}: {errors:?}");
+        }
+    }
+}
 
 fn fault(left: ImageView<'_>, right: ImageView<'_>, disparities: u32) -> Option<PairFault> {
     let range = CheckStereoPair::default().disparities(disparities);
