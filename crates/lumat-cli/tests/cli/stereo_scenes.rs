@@ -8,11 +8,11 @@ fn each_scene_keeps_its_error_rates_and_beats_libsgm() {
     let Some(data) = test_data("stereo") else { return };
     // Per cent wrong or missing, and wrong among those given: ours, then libSGM's with 8 paths.
     for (scene, extension, divisor, disparities, ours, libsgm) in [
-        ("tsukuba", "png", 16.0, 64, [0.0, 0.0], [7.0, 4.8]),
-        ("teddy", "png", 4.0, 64, [0.0, 0.0], [18.5, 10.7]),
-        ("motorcycle", "png", 256.0, 64, [0.0, 0.0], [18.3, 10.5]),
-        ("aloe", "jpg", 1.0, 256, [0.0, 0.0], [19.3, 4.3]),
-        ("kitti2015_000046", "png", 256.0, 128, [0.0, 0.0], [11.0, 4.9]),
+        ("tsukuba", "png", 16.0, 64, [6.68, 3.87], [7.0, 4.8]),
+        ("teddy", "png", 4.0, 64, [13.56, 6.99], [18.5, 10.7]),
+        ("motorcycle", "png", 256.0, 64, [15.16, 7.75], [18.3, 10.5]),
+        ("aloe", "jpg", 1.0, 256, [15.35, 3.53], [19.3, 4.3]),
+        ("kitti2015_000046", "png", 256.0, 128, [10.06, 4.49], [11.0, 4.9]),
     ] {
         let read = |side| lumat::imread(data.join(scene).join(side).with_extension(extension));
         let views = ["left", "right"].map(|side| read(side).unwrap());

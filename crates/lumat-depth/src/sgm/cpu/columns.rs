@@ -4,12 +4,12 @@
 //! a bundle of neighbouring lines: for each y, each line's sum of its two directions.
 
 use fearless_simd::Simd;
-use lumat_core::cpu::{Scratch, for_each_strip_of, prefetch};
+use lumat_core::cpu::{Scratch, for_each_strip_of};
 use lumat_core::{Rows, RowsMut, with_simd};
 
-use super::BUNDLE;
 use super::costs::Costs;
 use super::path::{Excess, Path};
+use super::{AHEAD, BUNDLE, prefetch_moved};
 
 /// How x changes with y, for each axis.
 const SLOPES: [isize; 3] = [0, 1, -1];
@@ -48,24 +48,31 @@ fn walk_bundle<S: Simd, T: Excess>(
     sums: &mut [T],
 ) {
     let (width, height, span) = (costs.size.width, costs.size.height, costs.span);
-    for y in 0..height {
+    let x_of = |line, y| crossing(first_line + line, y, slope, width);
+    let cells = BUNDLE * span;
+    let rows = matches.chunks_exact_mut(cells).zip(sums.chunks_exact_mut(cells));
+    for (y, (matches, sums)) in rows.enumerate() {
+        let (row, ahead) = (costs.row(y), (y + AHEAD).min(height - 1));
+        costs.row(ahead).prefetch(x_of(0, ahead));
+        prefetch_moved(sums, AHEAD as isize);
         for (line, path) in paths.iter_mut().enumerate() {
-            let (x, at) =
-                (crossing(first_line + line, y, slope, width), (y * BUNDLE + line) * span);
+            let (x, own) = (x_of(line, y), line * span..(line + 1) * span);
             if x < width {
-                let matches = &mut matches[at..at + span];
-                costs.fill(simd, x, y, matches);
-                path.step::<S, false>(simd, matches, costs.p2(x, y, [slope, 1]), &mut sums[at..]);
+                let (matches, sums) = (&mut matches[own.clone()], &mut sums[own]);
+                row.fill(simd, x, matches);
+                path.step::<S, false>(simd, matches, costs.p2(x, y, [slope, 1]), sums);
             }
         }
     }
-    for y in (0..height).rev() {
+    let rows = matches.chunks_exact(cells).zip(sums.chunks_exact_mut(cells));
+    for (y, (matches, sums)) in rows.enumerate().rev() {
+        prefetch_moved(matches, -(AHEAD as isize));
+        prefetch_moved(sums, -(AHEAD as isize));
         for (line, path) in paths.iter_mut().enumerate() {
-            let (x, at) =
-                (crossing(first_line + line, y, slope, width), (y * BUNDLE + line) * span);
+            let (x, own) = (x_of(line, y), line * span..(line + 1) * span);
             if x < width {
                 let p2 = costs.p2(x, y, [-slope, -1]);
-                path.step::<S, true>(simd, &matches[at..at + span], p2, &mut sums[at..]);
+                path.step::<S, true>(simd, &matches[own.clone()], p2, &mut sums[own]);
             }
         }
     }
@@ -85,14 +92,5 @@ impl<T> Volume<'_, T> {
         let line = crossing(x, y, -SLOPES[axis], self.width);
         let bundle = &self.rows[axis * self.width.div_ceil(BUNDLE) + line / BUNDLE];
         &bundle[(y * BUNDLE + line % BUNDLE) * self.span..][..self.span]
-    }
-
-    /// Asks for those sums. Bundles lie too far apart for the processor to foresee them.
-    #[inline(always)]
-    pub(super) fn prefetch(&self, axis: usize, x: usize, y: usize) {
-        let sums = self.sums(axis, x, y);
-        for offset in (0..size_of_val(sums)).step_by(64) {
-            prefetch(sums.as_ptr().cast::<u8>().wrapping_add(offset));
-        }
     }
 }

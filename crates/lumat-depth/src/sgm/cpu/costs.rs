@@ -2,11 +2,12 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::u8x64;
+use lumat_core::cpu::prefetch;
 use lumat_core::{Image, ImageView, Result, Rows, Size};
 
 use super::super::{StereoSgmOptions, brightness_range};
 use super::census::{self, Padded, Samples};
-use super::{BLOCK, span};
+use super::{BLOCK, BUNDLE, span};
 
 /// Steps of brightness are measured in so many parts of the left view's range.
 const LEVELS: u32 = 255;
@@ -105,42 +106,74 @@ impl Costs<'_> {
         self.penalties[usize::from(change).min(last)]
     }
 
-    /// Fills `costs`, a span long, with those of matching (`x`, `y`).
+    /// The codes of row `y`.
     #[inline(always)]
-    pub(super) fn fill<S: Simd>(&self, simd: S, x: usize, y: usize, costs: &mut [u8]) {
-        if self.planes == MAX_PLANES {
-            self.distances::<S, MAX_PLANES>(simd, x, y, costs);
-        } else {
-            self.distances::<S, 4>(simd, x, y, costs);
+    pub(super) fn row(&self, y: usize) -> RowCosts<'_> {
+        let (width, span, planes) = (self.size.width, self.span, self.planes);
+        let (left, right) =
+            (&self.left[y][..planes * width], &self.right[y][..planes * (width + span)]);
+        let (disparities, least, outside) = (self.disparities, self.least, self.outside);
+        RowCosts { left, right, width, span, planes, disparities, least, outside }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct RowCosts<'a> {
+    /// Planes of a width, and planes of a width and a span.
+    left: &'a [u8],
+    right: &'a [u8],
+    width: usize,
+    span: usize,
+    planes: usize,
+    disparities: usize,
+    least: isize,
+    outside: u8,
+}
+
+impl RowCosts<'_> {
+    /// Asks for the codes that pixel `x` and those just after it need.
+    #[inline(always)]
+    pub(super) fn prefetch(&self, x: usize) {
+        for plane in 0..self.planes {
+            prefetch(self.left.as_ptr().wrapping_add(plane * self.width + x));
+            let first = (plane * (self.width + self.span) + self.width).wrapping_sub(x + BUNDLE);
+            for line in 0..=self.span / BLOCK {
+                prefetch(self.right.as_ptr().wrapping_add(first.wrapping_add(line * BLOCK)));
+            }
         }
-        let within = |disparity: isize| disparity.clamp(0, self.disparities as isize) as usize;
-        let past_left = x as isize - self.least + 1;
-        let (start, end) = (within(past_left - self.size.width as isize), within(past_left));
-        if end - start < self.disparities {
-            costs[..start].fill(self.outside);
-            costs[end..].fill(self.outside);
+    }
+
+    /// Fills `costs`, a span long, with those of matching pixel `x`.
+    #[inline(always)]
+    pub(super) fn fill<S: Simd>(&self, simd: S, x: usize, costs: &mut [u8]) {
+        match self.planes {
+            4 => self.distances::<S, 4>(simd, x, costs),
+            _ => self.distances::<S, MAX_PLANES>(simd, x, costs),
+        }
+        // The disparities below this lie right of the right view's first column.
+        let inside = x as isize - self.least + 1;
+        if inside < self.disparities as isize || inside > self.width as isize {
+            let within = |disparity: isize| disparity.clamp(0, self.disparities as isize) as usize;
+            costs[..within(inside - self.width as isize)].fill(self.outside);
+            costs[within(inside)..].fill(self.outside);
         }
     }
 
     #[inline(always)]
-    fn distances<S: Simd, const PLANES: usize>(
-        &self,
-        simd: S,
-        x: usize,
-        y: usize,
-        costs: &mut [u8],
-    ) {
-        let (width, left, right) = (self.size.width, &self.left[y], &self.right[y]);
-        let mut planes = [(u8x64::splat(simd, 0), right); PLANES];
-        for (index, plane) in planes.iter_mut().enumerate() {
-            let partners = &right[index * (width + self.span) + width - 1 - x..][..costs.len()];
-            *plane = (u8x64::splat(simd, left[index * width + x]), partners);
+    fn distances<S: Simd, const PLANES: usize>(&self, simd: S, x: usize, costs: &mut [u8]) {
+        assert!(x < self.width && costs.len() <= self.span && PLANES == self.planes);
+        let mut own = [u8x64::splat(simd, 0); PLANES];
+        for (plane, byte) in own.iter_mut().enumerate() {
+            // SAFETY: `left` has so many planes, and x is within one.
+            *byte = u8x64::splat(simd, unsafe { *self.left.get_unchecked(plane * self.width + x) });
         }
-        for (index, block) in costs.chunks_exact_mut(BLOCK).enumerate() {
+        for (index, block) in costs.as_chunks_mut::<BLOCK>().0.iter_mut().enumerate() {
             let mut distance = u8x64::splat(simd, 0);
-            for &(own, partners) in &planes {
-                let partners = u8x64::from_slice(simd, &partners[index * BLOCK..][..BLOCK]);
-                distance += (own ^ partners).count_ones();
+            for (plane, &own) in own.iter().enumerate() {
+                let at = plane * (self.width + self.span) + self.width - 1 - x + index * BLOCK;
+                // SAFETY: likewise, and a plane of `right` goes on for a span after any x.
+                let partners = unsafe { self.right.get_unchecked(at..at + BLOCK) };
+                distance += (own ^ u8x64::from_slice(simd, partners)).count_ones();
             }
             distance.store_slice(block);
         }

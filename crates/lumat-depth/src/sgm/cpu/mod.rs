@@ -10,7 +10,7 @@ mod path;
 mod rows;
 mod winners;
 
-use lumat_core::cpu::for_each_strip_of;
+use lumat_core::cpu::{for_each_strip_of, prefetch};
 use lumat_core::{
     Color, Device, Image, ImageView, ImageViewMut, PixelFormat, Rect, Result, SampleType, Size,
 };
@@ -26,11 +26,21 @@ use super::StereoSgmOptions;
 const BLOCK: usize = 64;
 /// The lines that take steps in turn, so that none waits for its own last step.
 const BUNDLE: usize = 4;
+/// How many steps ahead memory is fetched.
+const AHEAD: usize = 3;
 const WORDS: PixelFormat = PixelFormat::new(Color::Gray, SampleType::U16);
 
 /// The disparities, rounded up to whole vectors.
 fn span(options: &StereoSgmOptions) -> usize {
     (options.disparities as usize).next_multiple_of(BLOCK)
+}
+
+/// Asks for the memory that lies so many `lengths` of `values` after them.
+#[inline(always)]
+fn prefetch_moved<T>(values: &[T], lengths: isize) {
+    let bytes = size_of_val(values);
+    let start = values.as_ptr().cast::<u8>().wrapping_offset(lengths * bytes as isize);
+    (0..bytes / BLOCK).for_each(|line| prefetch(start.wrapping_add(line * BLOCK)));
 }
 
 pub(super) struct Memory {

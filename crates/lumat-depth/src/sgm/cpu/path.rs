@@ -74,11 +74,10 @@ impl Excess for u16 {
 }
 
 pub(super) struct Path<T> {
-    /// The costs at the latest pixel, and room for the next. Unreachable ones lie at both ends.
+    /// The costs at the latest pixel, after one unreachable one and before a vector of them.
     latest: Vec<T>,
-    next: Vec<T>,
     lowest: T,
-    /// Unreachable beyond the range, and 0 within it.
+    /// A span: unreachable beyond the range, and 0 within it.
     padding: Vec<T>,
     p1: T,
 }
@@ -87,14 +86,8 @@ impl<T: Excess> Path<T> {
     pub(super) fn new(costs: &Costs<'_>) -> Self {
         let mut padding = vec![T::penalty(0); costs.disparities];
         padding.resize(costs.span, T::UNREACHABLE);
-        let latest = vec![T::UNREACHABLE; costs.span + 2];
-        Self {
-            next: latest.clone(),
-            latest,
-            lowest: T::penalty(0),
-            padding,
-            p1: T::penalty(costs.p1),
-        }
+        let latest = vec![T::UNREACHABLE; 1 + costs.span + T::LANES];
+        Self { latest, lowest: T::penalty(0), padding, p1: T::penalty(costs.p1) }
     }
 
     /// Steps on to a pixel with these matching `costs`. Its excess replaces `sums`, or is added.
@@ -106,23 +99,27 @@ impl<T: Excess> Path<T> {
         p2: u16,
         sums: &mut [T],
     ) {
-        let span = costs.len();
-        let (latest, next) = (&self.latest[..span + 2], &mut self.next[..span + 2]);
-        let (padding, sums) = (&self.padding[..span], &mut sums[..span]);
         let (p1, p2) = (T::Vector::splat(simd, self.p1), T::Vector::splat(simd, T::penalty(p2)));
         let lowest = T::Vector::splat(simd, self.lowest);
         let mut least = T::Vector::splat(simd, T::UNREACHABLE);
-        for block in 0..span / T::LANES {
-            let at = block * T::LANES;
-            let beside = T::load(simd, latest, at).min(T::load(simd, latest, at + 2));
-            let cheapest = T::load(simd, latest, at + 1).min(beside.saturating_add(p1));
+        let mut below = T::load(simd, &self.latest, 0);
+        let blocks = self.padding.chunks_exact(T::LANES).zip(costs.chunks_exact(T::LANES));
+        for (index, ((padding, costs), sums)) in
+            blocks.zip(sums.chunks_exact_mut(T::LANES)).enumerate()
+        {
+            let at = index * T::LANES;
+            // SAFETY: the block lies within a span, and `latest` is more than a vector longer.
+            let latest = unsafe { self.latest.get_unchecked_mut(at..at + 2 * T::LANES) };
+            let beside = below.min(T::load(simd, latest, 2));
+            let cheapest = T::load(simd, latest, 1).min(beside.saturating_add(p1));
+            // The next block's, before this one overwrites the first of them.
+            below = T::load(simd, latest, T::LANES);
             let excess = (cheapest - lowest).min(p2);
-            let path = (excess + T::costs(simd, &costs[at..])) | T::load(simd, padding, at);
-            T::store::<S>(path, next, at + 1);
+            let path = (excess + T::costs(simd, costs)) | T::load(simd, padding, 0);
+            T::store::<S>(path, latest, 1);
             least = least.min(path);
-            T::store::<S>(if ADDS { excess + T::load(simd, sums, at) } else { excess }, sums, at);
+            T::store::<S>(if ADDS { excess + T::load(simd, sums, 0) } else { excess }, sums, 0);
         }
         self.lowest = least.reduce_min();
-        std::mem::swap(&mut self.latest, &mut self.next);
     }
 }

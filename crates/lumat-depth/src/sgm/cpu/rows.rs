@@ -5,14 +5,11 @@ use lumat_core::cpu::{Scratch, for_each_strip_of};
 use lumat_core::{RowsMut, with_simd};
 
 use super::super::StereoSgmOptions;
-use super::BUNDLE;
 use super::columns::Volume;
 use super::costs::Costs;
 use super::path::{Excess, Path};
 use super::winners::Winners;
-
-/// How many pixels ahead the volume is fetched.
-const AHEAD: usize = 4;
+use super::{AHEAD, BUNDLE, prefetch_moved};
 
 /// Fills `results`, each of whose rows is as [`Winners::write`] lays it out.
 pub(super) fn walk<T: Excess>(
@@ -43,35 +40,39 @@ fn walk_bundle<S: Simd, T: Excess>(
     lines: &mut [(Path<T>, Winners)],
     (matches, sums): (&mut [u8], &mut [T]),
 ) {
-    let (width, span) = (costs.size.width, costs.span);
-    for x in 0..width {
-        for (line, (path, _)) in lines.iter_mut().enumerate() {
-            let (y, at) = (first_y + line, (x * BUNDLE + line) * span);
-            let matches = &mut matches[at..at + span];
-            costs.fill(simd, x, y, matches);
-            path.step::<S, false>(simd, matches, costs.p2(x, y, [1, 0]), &mut sums[at..]);
+    let (span, cells) = (costs.span, BUNDLE * costs.span);
+    let rows: [_; BUNDLE] =
+        std::array::from_fn(|line| costs.row((first_y + line).min(costs.size.height - 1)));
+    let columns = matches.chunks_exact_mut(cells).zip(sums.chunks_exact_mut(cells));
+    for (x, (matches, sums)) in columns.enumerate() {
+        for (line, ((path, _), row)) in lines.iter_mut().zip(&rows).enumerate() {
+            let own = line * span..(line + 1) * span;
+            let (matches, sums) = (&mut matches[own.clone()], &mut sums[own]);
+            row.fill(simd, x, matches);
+            path.step::<S, false>(simd, matches, costs.p2(x, first_y + line, [1, 0]), sums);
         }
     }
-    for x in (0..width).rev() {
+    let columns = matches.chunks_exact(cells).zip(sums.chunks_exact_mut(cells));
+    for (x, (matches, sums)) in columns.enumerate().rev() {
+        prefetch_moved(matches, -(AHEAD as isize));
+        prefetch_moved(sums, -(AHEAD as isize));
         for (line, (path, _)) in lines.iter_mut().enumerate() {
-            let (y, at) = (first_y + line, (x * BUNDLE + line) * span);
-            let p2 = costs.p2(x, y, [-1, 0]);
-            path.step::<S, true>(simd, &matches[at..at + span], p2, &mut sums[at..]);
+            let (own, p2) = (line * span..(line + 1) * span, costs.p2(x, first_y + line, [-1, 0]));
+            path.step::<S, true>(simd, &matches[own.clone()], p2, &mut sums[own]);
         }
         for (line, (_, winners)) in lines.iter_mut().enumerate() {
-            let (y, at) = (first_y + line, (x * BUNDLE + line) * span);
-            let (matches, along) = (&matches[at..at + span], &sums[at..at + span]);
-            (0..axes).for_each(|axis| volume.prefetch(axis, x.saturating_sub(AHEAD), y));
+            let (y, own) = (first_y + line, line * span..(line + 1) * span);
+            let (matches, along) = (&matches[own.clone()], &sums[own]);
+            // The volume's bundles lie too far apart for the processor to foresee them.
+            for axis in 0..axes {
+                prefetch_moved(volume.sums(axis, x.saturating_sub(AHEAD), y), 0);
+            }
             let down = volume.sums(0, x, y);
             if axes == 1 {
                 winners.take(simd, x, matches, [along, down]);
             } else {
-                winners.take(
-                    simd,
-                    x,
-                    matches,
-                    [along, down, volume.sums(1, x, y), volume.sums(2, x, y)],
-                );
+                let [first, second] = [volume.sums(1, x, y), volume.sums(2, x, y)];
+                winners.take(simd, x, matches, [along, down, first, second]);
             }
         }
     }

@@ -23,6 +23,8 @@ pub(super) struct Winners {
     right_columns: Range<isize>,
     /// [`HIDDEN`] beyond the range, and 0 within it.
     padding: Vec<i16>,
+    /// [`HIDDEN`] at a span from its start and on both sides of that, and 0 elsewhere.
+    near: Vec<i16>,
     totals: Vec<i16>,
     /// In sixteenths.
     left: Vec<u16>,
@@ -37,12 +39,15 @@ impl Winners {
         let (width, span) = (costs.size.width, costs.span);
         let mut padding = vec![0; costs.disparities];
         padding.resize(span, HIDDEN);
+        let mut near = vec![0; 2 * span];
+        near[span - 1..=span + 1].fill(HIDDEN);
         Self {
             uniqueness: options.uniqueness as f32,
             is_subpixel: options.subpixel,
             disparities: costs.disparities,
             right_columns: options.right_columns(width),
             padding,
+            near,
             totals: vec![0; span],
             left: vec![0; width],
             confidence: vec![0; width],
@@ -61,44 +66,47 @@ impl Winners {
         matches: &[u8],
         pairs: [&[T]; PAIRS],
     ) {
-        let (span, first) = (matches.len(), self.left.len() - 1 - x);
-        let (totals, padding) = (&mut self.totals[..span], &self.padding[..span]);
-        let right_totals = &mut self.right_totals[first..][..span];
-        let right = &mut self.right[first..][..span];
-        let (lanes, hidden) =
-            (i16x32::from_fn(simd, |lane| lane as i16), i16x32::splat(simd, HIDDEN));
+        let (span, first) = (self.totals.len(), self.left.len() - 1 - x);
+        let (totals, _) = self.totals.as_chunks_mut::<LANES>();
+        let (count, hidden) = (totals.len(), i16x32::splat(simd, HIDDEN));
+        let right_totals = &mut self.right_totals[first..].as_chunks_mut::<LANES>().0[..count];
+        let right = &mut self.right[first..].as_chunks_mut::<LANES>().0[..count];
+        let (padding, matches) = (blocks(&self.padding, count), blocks(matches, count));
+        let pairs = pairs.map(
+            #[inline(always)]
+            |sums| blocks(sums, count),
+        );
 
-        let mut least = hidden;
-        for at in (0..span / LANES).map(|block| block * LANES) {
-            let mut total = u8::widened(simd, &matches[at..]) * (2 * PAIRS as i16);
+        let (mut least, mut disparities) = (hidden, i16x32::from_fn(simd, |lane| lane as i16));
+        for block in 0..count {
+            let mut total = u8::widened(simd, &matches[block]) * (2 * PAIRS as i16);
             for sums in pairs {
-                total += T::widened(simd, &sums[..span][at..]);
+                total += T::widened(simd, &sums[block]);
             }
-            total |= load(simd, padding, at);
-            total.store_slice(&mut totals[at..at + LANES]);
+            total |= i16x32::from_slice(simd, &padding[block]);
+            total.store_slice(&mut totals[block]);
             least = least.min(total);
-            let (known, winner) = (load(simd, right_totals, at), load(simd, right, at));
-            known.min(total).store_slice(&mut right_totals[at..at + LANES]);
-            total
-                .simd_gt(known)
-                .select(winner, lanes + at as i16)
-                .store_slice(&mut right[at..at + LANES]);
+            let known = i16x32::from_slice(simd, &right_totals[block]);
+            let winner = i16x32::from_slice(simd, &right[block]);
+            known.min(total).store_slice(&mut right_totals[block]);
+            total.simd_gt(known).select(winner, disparities).store_slice(&mut right[block]);
+            disparities += LANES as i16;
         }
-        let best = least.reduce_min();
 
-        let mut places = hidden;
-        for at in (0..span / LANES).map(|block| block * LANES) {
-            places =
-                places.min(load(simd, totals, at).simd_eq(best).select(lanes + at as i16, hidden));
+        let (best, mut winner) = (least.reduce_min(), 0);
+        for block in &*totals {
+            let equal = i16x32::from_slice(simd, block).simd_eq(best).to_bitmask() as u32;
+            winner += equal.trailing_zeros() as usize;
+            if equal != 0 {
+                break;
+            }
         }
-        let winner = places.reduce_min();
 
         let mut rivals = hidden;
-        for at in (0..span / LANES).map(|block| block * LANES) {
-            let is_far = (lanes + (at as i16 - winner)).abs().simd_gt(1);
-            rivals = rivals.min(is_far.select(load(simd, totals, at), hidden));
+        for (block, near) in totals.iter().zip(blocks(&self.near[span - winner..], count)) {
+            rivals = rivals.min(i16x32::from_slice(simd, block) | i16x32::from_slice(simd, near));
         }
-        self.judge(x, winner as usize, rivals.reduce_min());
+        self.judge(x, winner, rivals.reduce_min());
     }
 
     #[inline(always)]
@@ -132,6 +140,6 @@ impl Winners {
 }
 
 #[inline(always)]
-fn load<S: Simd>(simd: S, values: &[i16], at: usize) -> i16x32<S> {
-    i16x32::from_slice(simd, &values[at..at + LANES])
+fn blocks<T>(values: &[T], count: usize) -> &[[T; LANES]] {
+    &values.as_chunks().0[..count]
 }
