@@ -2,6 +2,7 @@
 # fmt: off
 # ruff: noqa
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from ._native import Image, Placement, Records, Scalars, Tensor
 from ._types import Box, Boxes, DType, ImageLike, Numbers, Path, Rows, Size, Text
@@ -9,19 +10,22 @@ from ._types import Box, Boxes, DType, ImageLike, Numbers, Path, Rows, Size, Tex
 __all__ = ['abs', 'absdiff', 'adaptive_threshold', 'add', 'add_weighted', 'affine_map',
     'alpha_composite', 'bilateral', 'bitwise_and', 'bitwise_not', 'bitwise_or', 'bitwise_xor',
     'blend', 'box_filter', 'canny', 'canny_from_gradients', 'cart_to_polar', 'clahe', 'color',
-    'colormap', 'column_sum', 'compare', 'connected_components', 'convert', 'convolve',
-    'count_nonzero', 'crop', 'demosaic', 'dft', 'dilate', 'distance_transform', 'divide',
-    'draw_boxes', 'draw_circles', 'draw_lines', 'draw_points', 'equalize', 'erode', 'exp',
-    'expression', 'filter', 'flip', 'gamma', 'gaussian', 'gemm', 'good_features', 'gray', 'harris',
-    'histogram', 'hough_circles', 'hough_lines', 'hough_segments', 'in_range', 'integral', 'invert',
-    'kernel', 'laplacian', 'log', 'lut', 'magnitude', 'magnitude_squared', 'match_template', 'max',
-    'mean_shift', 'mean_stddev', 'median', 'merge', 'min', 'min_eigenvalue', 'min_max', 'moments',
-    'morphology', 'multiply', 'multiply_spectra', 'nl_means', 'norm', 'norm_diff', 'normalize',
-    'otsu', 'otsu_level', 'pad', 'perspective_map', 'phase', 'polar_to_cart', 'pow', 'premultiply',
-    'preprocess', 'pyr_down', 'pyr_up', 'rect_stddev', 'reduce', 'remap', 'resize', 'rotate',
-    'row_sum', 'running_average', 'RunningAverage', 'scale_add', 'scharr', 'separable',
-    'shift_left', 'shift_right', 'sobel', 'split', 'sqrt', 'square', 'subtract', 'sum',
-    'swap_channels', 'tag', 'threshold', 'transpose', 'warp_affine', 'warp_perspective']
+    'color_disparity', 'colormap', 'column_sum', 'compare', 'connected_components', 'convert',
+    'convolve', 'count_nonzero', 'crop', 'demosaic', 'dft', 'dilate', 'disparity_bilateral',
+    'disparity_from_x16', 'disparity_to_depth', 'disparity_to_points', 'disparity_to_x16',
+    'distance_transform', 'divide', 'draw_boxes', 'draw_circles', 'draw_lines', 'draw_points',
+    'equalize', 'erode', 'exp', 'expression', 'fill_disparity', 'filter', 'flip', 'gamma',
+    'gaussian', 'gemm', 'good_features', 'gray', 'harris', 'histogram', 'hough_circles',
+    'hough_lines', 'hough_segments', 'in_range', 'integral', 'invert', 'kernel', 'laplacian', 'log',
+    'lut', 'magnitude', 'magnitude_squared', 'match_template', 'max', 'mean_shift', 'mean_stddev',
+    'median', 'merge', 'min', 'min_eigenvalue', 'min_max', 'moments', 'morphology', 'multiply',
+    'multiply_spectra', 'nl_means', 'norm', 'norm_diff', 'normalize', 'otsu', 'otsu_level', 'pad',
+    'perspective_map', 'phase', 'polar_to_cart', 'pow', 'premultiply', 'preprocess',
+    'project_points', 'pyr_down', 'pyr_up', 'rect_stddev', 'reduce', 'remap', 'remove_speckles',
+    'resize', 'rotate', 'row_sum', 'running_average', 'RunningAverage', 'scale_add', 'scharr',
+    'separable', 'shift_left', 'shift_right', 'sobel', 'split', 'sqrt', 'square', 'stereo_bm',
+    'StereoBm', 'stereo_sgm', 'StereoSgm', 'subtract', 'sum', 'swap_channels', 'tag', 'threshold',
+    'transform_points', 'transpose', 'undistort', 'Undistort', 'warp_affine', 'warp_perspective']
 
 def abs(image: ImageLike, *, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Gives each sample's absolute value, in the same format.
@@ -324,6 +328,22 @@ def color(image: ImageLike, *, to: str | None = None, matrix: str | None = None,
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
 
+def color_disparity(image: ImageLike, *, low: float | None = None, high: float | None = None, palette: str = 'turbo', out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Shows disparity or depth in false colours, as RGB u8, and black where it is NaN or infinite.
+
+    Values outside `low` to `high` take the nearer end's colour, and all take the first if the
+    range is empty. A bound that is unset is measured on the device, without waiting for it. Set
+    both for video, so that colours keep their meaning. Every device gives the same pixels.
+
+    Args:
+        low: The value that takes the first colour. Unset, it is the map's smallest.
+        high: The value that takes the last colour. Unset, it is the map's largest.
+        palette: The colours. One of: viridis, inferno, magma, plasma, turbo, jet, hot, bone, hsv,
+            rainbow, ocean, cool, spring, summer, autumn, winter.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
 def colormap(image: ImageLike, *, palette: str = 'viridis', min: float = 0, max: float | None = None, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Shows one channel of any type in 256 false colours, as RGB u8.
 
@@ -511,6 +531,80 @@ def dilate(image: ImageLike, *, size: int | Size = 3, shape: str = 'rect', eleme
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
 
+def disparity_bilateral(image: ImageLike, guide: ImageLike, *, radius: int = 7, iterations: int = 3, edge: float = 1, truncation: float = 4, sigma_color: float | None = None, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Moves the edges of a disparity map to those of `guide`, the left view: a joint bilateral
+    filter, in place of OpenCV's `cuda::DisparityBilateralFilter`.
+
+    A pixel that differs by `edge` or more from one of its four neighbours takes the value, its own
+    or one of theirs, with the least weighted sum of distances to those in its window. So no new
+    value appears, and an edge moves at most one pixel in an iteration. NaN and infinities neither
+    vote nor change. The guide is u8 or u16, in gray or colour, and its alpha is ignored.
+
+    A weight is (1 - t / 16)¹⁶, which is about exp(-t), where t = c² / (2 `sigma_color`²) +
+    r / (`radius` + 1), at most 12; c is the guide's largest difference in a channel, and r the
+    distance. Each iteration reads only the one before, so every run and device gives the same
+    bits. OpenCV's defaults for 128 disparities are `radius=3 iterations=1 edge=13 truncation=26`.
+
+    Args:
+        radius: How far the window reaches each way, from 1 to 32.
+        iterations: How often the filter runs, from 1 to 100.
+        edge: The step in disparity that makes an edge, in pixels.
+        truncation: Distances between disparities count up to this many pixels.
+        sigma_color: The difference in the guide at which a weight falls to 0.6. Unset, it is 10 for
+            u8, and as much of the full scale for u16.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def disparity_from_x16(image: ImageLike, *, min_disparity: int = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Turns the i16 sixteenths of OpenCV and libSGM into f32 pixels.
+
+    Samples at or below `(min_disparity - 1) * 16` are missing, and become NaN.
+
+    Args:
+        min_disparity: The matcher's smallest disparity, from -2047 to 2047.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def disparity_to_depth(image: ImageLike, *, q: Rows | None = None, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Turns disparity into depth, which is the z of `disparity_to_points`.
+
+    Both are one channel of f32, with NaN where there is no value. For a rectified rig, depth is
+    f * baseline / (disparity + doffs), in the baseline's unit.
+
+    Args:
+        q: OpenCV's Q, four rows of four numbers, as a `Rectifier` gives it.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def disparity_to_points(image: ImageLike, *, q: Rows | None = None, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Turns disparity into points: three channels of f32, x, y and z.
+
+    Disparity is one channel of f32, in pixels. A point is (X, Y, Z) / W, where (X, Y, Z, W) is
+    `q` times (column, row, disparity, 1). It is NaN if the disparity is, and if it would lie at
+    infinity or behind the camera (z is not positive). Otherwise this is OpenCV's
+    `reprojectImageTo3D`, computed in f32. Every device gives the same bits.
+
+    Args:
+        q: OpenCV's Q, four rows of four numbers, as a `Rectifier` gives it.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def disparity_to_x16(image: ImageLike, *, min_disparity: int = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Turns disparity into the i16 sixteenths of a pixel that OpenCV and libSGM give.
+
+    Values round half to even. A missing one becomes `(min_disparity - 1) * 16`, and so does one
+    that the form cannot hold: at or below that mark, or above 32767 sixteenths.
+
+    Args:
+        min_disparity: The matcher's smallest disparity, from -2047 to 2047.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
 def distance_transform(image: ImageLike, *, metric: str = 'euclidean', out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Gives each pixel of a mask, one channel of any type, its exact distance to the nearest pixel
     that is zero. The result is gray f32. If no pixel is zero, it is infinite everywhere.
@@ -661,6 +755,18 @@ def expression(image: ImageLike, other: ImageLike | None = None, *, code: Text |
             f16, f32, f64.
         values: Up to 8 named numbers, which can change without a new compilation, as in
             `gain=1.5,level=200`.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def fill_disparity(image: ImageLike, *, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Gives each missing disparity the smaller of the nearest values to its left and right.
+
+    Most holes are background that the other camera cannot see, and the smaller disparity is the
+    farther one. A hole at the end of a row takes its one neighbour, and a row with no value stays
+    NaN. Infinities count as missing. Every device gives the same bits.
+
+    Args:
         out: What to write to and give back, in place of a new result.
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
@@ -1430,6 +1536,22 @@ def preprocess(images: ImageLike | Iterable[ImageLike], boxes: Boxes | None = No
         out: What to write to and give back, in place of a new result.
     """
 
+def project_points(image: ImageLike, *, matrix: Rows | None = None, distortion: Rows | None = None, model: str = 'brown_conrady', out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Finds the pixel at which a camera sees each point: two channels of f32, x and y.
+
+    Points are three channels of f32 in the camera's frame, where `transform_points` brings
+    them. One that is not finite, or whose z is not positive, gives NaN. Otherwise this is OpenCV's
+    `projectPoints`, or that of `cv::fisheye`, and it heeds skew. It is computed in f64. Every
+    device gives the same bits, but for a fisheye's last place.
+
+    Args:
+        matrix: The camera matrix: `fx,0,cx;0,fy,cy;0,0,1`.
+        distortion: The lens's coefficients, in OpenCV's order. Unset, they are 0.
+        model: What the coefficients mean. One of: brown_conrady, fisheye.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
 def pyr_down(image: ImageLike, *, border: str = 'reflect101', border_value: Numbers = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Blurs an image with a 5x5 Gaussian and keeps every other row and column, from the first.
     The format stays, and odd sides are halved upwards.
@@ -1506,6 +1628,20 @@ def remap(image: ImageLike, map: ImageLike, map_y: ImageLike | None = None, *, m
         border: What lies beyond the image's edges. One of: constant, replicate, reflect,
             reflect101, wrap.
         border_value: The colour of a constant border.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def remove_speckles(image: ImageLike, *, size: int = 100, range: float = 1, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Makes the small patches of a disparity map, which are mostly false matches, missing.
+
+    A patch is the pixels that are joined through their four neighbours by differences of at
+    most `range`. The map is one channel of f32 with NaN for what is missing, and has fewer than
+    2³¹ pixels. Equal to OpenCV's `filterSpeckles` on every device.
+
+    Args:
+        size: Patches of up to this many pixels are removed.
+        range: The most that neighbours within a patch differ by.
         out: What to write to and give back, in place of a new result.
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
@@ -1705,6 +1841,140 @@ def square(image: ImageLike, *, out: ImageLike | None = None, mask: ImageLike | 
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
 
+def stereo_bm(image: ImageLike, right: ImageLike, *, disparities: int = 128, min_disparity: int = 0, size: int = 21, cap: int = 31, texture: int = 10, uniqueness_ratio: int = 15, subpixel: bool = True, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Finds the left view's disparity in a rectified pair by matching blocks: f32 pixels, and NaN
+    where there is none.
+
+    The cost is the sum of absolute differences between the views' clipped horizontal Sobel
+    gradients. Views are u8 or u16, and colour is turned to gray. `cap` is in the samples' own
+    units, so most gradients of u16 reach it. A pixel has a value only if its block lies within
+    both views at every disparity, which leaves a margin of half a block, and of the largest
+    disparity more on the left. `stereo_sgm` is more accurate, and has no such margin.
+
+    Every device gives the same bits. OpenCV's `StereoBM` on the CPU, with the same defaults but
+    for the count, keeps the same pixels and is within its step of 1/16. It differs in the last
+    row with values if the height is odd, and in the side margins unless `min_disparity` is 0.
+
+    Args:
+        disparities: How many disparities are searched: any count from 1 to 1024.
+        min_disparity: The smallest of them, which may be negative.
+        size: The block's side: odd, from 5 to 255.
+        cap: Gradients are clipped to this magnitude, from 1 to 63.
+        texture: A block whose clipped gradients sum to less, in magnitude, gets no value.
+        uniqueness_ratio: By how many per cent, up to 100, every cost but the best one's two
+            neighbours must exceed the best. 0 checks nothing.
+        subpixel: Whether the neighbouring costs refine a disparity to a fraction of a pixel.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+class StereoBm:
+    r"""Finds the left view's disparity in a rectified pair by matching blocks: f32 pixels, and NaN
+    where there is none.
+
+    The cost is the sum of absolute differences between the views' clipped horizontal Sobel
+    gradients. Views are u8 or u16, and colour is turned to gray. `cap` is in the samples' own
+    units, so most gradients of u16 reach it. A pixel has a value only if its block lies within
+    both views at every disparity, which leaves a margin of half a block, and of the largest
+    disparity more on the left. `stereo_sgm` is more accurate, and has no such margin.
+
+    Every device gives the same bits. OpenCV's `StereoBM` on the CPU, with the same defaults but
+    for the count, keeps the same pixels and is within its step of 1/16. It differs in the last
+    row with values if the height is odd, and in the side margins unless `min_disparity` is 0.
+
+    Args:
+        disparities: How many disparities are searched: any count from 1 to 1024.
+        min_disparity: The smallest of them, which may be negative.
+        size: The block's side: odd, from 5 to 255.
+        cap: Gradients are clipped to this magnitude, from 1 to 63.
+        texture: A block whose clipped gradients sum to less, in magnitude, gets no value.
+        uniqueness_ratio: By how many per cent, up to 100, every cost but the best one's two
+            neighbours must exceed the best. 0 checks nothing.
+        subpixel: Whether the neighbouring costs refine a disparity to a fraction of a pixel.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+    def __init__(self, *, disparities: int = 128, min_disparity: int = 0, size: int = 21, cap: int = 31, texture: int = 10, uniqueness_ratio: int = 15, subpixel: bool = True) -> None: ...
+    def __call__(self, image: ImageLike, right: ImageLike, *, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image: ...
+
+def stereo_sgm(image: ImageLike, right: ImageLike, *, disparities: int = 128, min_disparity: int = 0, paths: int = 4, census: str = 'symmetric', p1: int = 10, p2: int = 120, p2_edge: int = 16, uniqueness: float = 0.95, subpixel: bool = True, left_right: int = 1, speckle_size: int = 100, speckle_range: float = 1, fill: bool = False, confidence: bool = False, out: ImageLike | Sequence[ImageLike] | None = None, mask: ImageLike | None = None) -> Any:
+    r"""Finds the disparity of each pixel of the left view of a rectified pair, by semi-global
+    matching of census codes.
+
+    The views are u8 or u16, in gray or colour, with sides of up to 32768. The result is gray f32
+    in pixels, where x on the left is x - disparity on the right, and NaN where nothing was
+    found. Confidence is 1 - the winner's cost / its best rival's, from 0 to 1, and 0 for pixels
+    that are missing or filled. Every device gives the same bits, and so do views whose samples
+    were scaled or raised alike.
+
+    With `p2_edge=0 speckle_size=0` the stages are those of libSGM and of OpenCV's
+    `cuda::StereoSGM`. Unlike there, black pixels and the frame's edges are matched as all others.
+    The matcher keeps its memory from one pair to the next.
+
+    Args:
+        disparities: How many disparities are tried, from 1 to 1024.
+        min_disparity: The least of them, which may be negative.
+        paths: 4 paths, along rows and columns, or 8 with the diagonals.
+        census: The comparisons that describe a pixel. One of: symmetric, plain.
+        p1: The penalty where neighbours differ by one disparity, in bits of a census code.
+        p2: The penalty where they differ by more, from `p1` to 3600. Above 127 it takes twice the
+            memory, and more time.
+        p2_edge: The step of brightness across which `p2` falls halfway to `p1`, in 255ths of the
+            left view's range. With 0 it is constant.
+        uniqueness: A pixel is missing if this share of the cost of a disparity more than one away
+            is below the winner's. With 1, none is.
+        subpixel: Whether to refine each disparity to sixteenths of a pixel.
+        left_right: A pixel is missing if its partner's own disparity differs by more. Negative,
+            none is.
+        speckle_size: Patches of up to this many pixels are removed, as by `remove_speckles`. With
+            0, none is.
+        speckle_range: The most that neighbours within a patch differ by, in pixels.
+        fill: Whether to fill what is missing from the background, as `fill_disparity` does.
+        confidence: Whether a pipeline's step or a Python call also gives the confidence.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+class StereoSgm:
+    r"""Finds the disparity of each pixel of the left view of a rectified pair, by semi-global
+    matching of census codes.
+
+    The views are u8 or u16, in gray or colour, with sides of up to 32768. The result is gray f32
+    in pixels, where x on the left is x - disparity on the right, and NaN where nothing was
+    found. Confidence is 1 - the winner's cost / its best rival's, from 0 to 1, and 0 for pixels
+    that are missing or filled. Every device gives the same bits, and so do views whose samples
+    were scaled or raised alike.
+
+    With `p2_edge=0 speckle_size=0` the stages are those of libSGM and of OpenCV's
+    `cuda::StereoSGM`. Unlike there, black pixels and the frame's edges are matched as all others.
+    The matcher keeps its memory from one pair to the next.
+
+    Args:
+        disparities: How many disparities are tried, from 1 to 1024.
+        min_disparity: The least of them, which may be negative.
+        paths: 4 paths, along rows and columns, or 8 with the diagonals.
+        census: The comparisons that describe a pixel. One of: symmetric, plain.
+        p1: The penalty where neighbours differ by one disparity, in bits of a census code.
+        p2: The penalty where they differ by more, from `p1` to 3600. Above 127 it takes twice the
+            memory, and more time.
+        p2_edge: The step of brightness across which `p2` falls halfway to `p1`, in 255ths of the
+            left view's range. With 0 it is constant.
+        uniqueness: A pixel is missing if this share of the cost of a disparity more than one away
+            is below the winner's. With 1, none is.
+        subpixel: Whether to refine each disparity to sixteenths of a pixel.
+        left_right: A pixel is missing if its partner's own disparity differs by more. Negative,
+            none is.
+        speckle_size: Patches of up to this many pixels are removed, as by `remove_speckles`. With
+            0, none is.
+        speckle_range: The most that neighbours within a patch differ by, in pixels.
+        fill: Whether to fill what is missing from the background, as `fill_disparity` does.
+        confidence: Whether a pipeline's step or a Python call also gives the confidence.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+    def __init__(self, *, disparities: int = 128, min_disparity: int = 0, paths: int = 4, census: str = 'symmetric', p1: int = 10, p2: int = 120, p2_edge: int = 16, uniqueness: float = 0.95, subpixel: bool = True, left_right: int = 1, speckle_size: int = 100, speckle_range: float = 1, fill: bool = False, confidence: bool = False) -> None: ...
+    def __call__(self, image: ImageLike, right: ImageLike, *, out: ImageLike | Sequence[ImageLike] | None = None, mask: ImageLike | None = None) -> Any: ...
+
 def subtract(image: ImageLike, other: ImageLike | Numbers, *, type: DType | None = None, reverse: bool = False, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Subtracts an image or a constant from every channel.
 
@@ -1778,6 +2048,22 @@ def threshold(image: ImageLike, *, value: float | None = None, max: float | None
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
 
+def transform_points(image: ImageLike, *, matrix: Rows | None = None, rotation: Rows | None = None, translation: Rows | None = None, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Moves each point p to R p + t. Points are three channels of f32: x, y and z.
+
+    Give `rotation` and `translation`, as for OpenCV's `cuda::transformPoints`, or one `matrix`.
+    A point that is not finite, before or after, becomes NaN in all three. It is computed in
+    f32, and every device gives the same bits.
+
+    Args:
+        matrix: Three rows of four numbers, R beside t, and perhaps a last row of 0,0,0,1; or R
+            alone. It may also scale or mirror.
+        rotation: A rotation's 3 x 3 matrix, or its vector as in OpenCV's `Rodrigues`.
+        translation: Three numbers.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
 def transpose(image: ImageLike, *, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Makes the rows of an image of any type its columns, keeping its format. It equals OpenCV's
     `transpose`.
@@ -1786,6 +2072,58 @@ def transpose(image: ImageLike, *, out: ImageLike | None = None, mask: ImageLike
         out: What to write to and give back, in place of a new result.
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
+
+def undistort(image: ImageLike, *, matrix: Rows | None = None, distortion: Rows | None = None, model: str = 'brown_conrady', new_matrix: Rows | None = None, size: Size | None = None, method: str = 'linear', border: str = 'constant', border_value: Numbers = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Shows what a pinhole camera would have seen, keeping the image's format.
+
+    This is OpenCV's `initUndistortRectifyMap`, or that of `cv::fisheye`, and then `remap`, with
+    the tolerances and limits of `remap`. Every device gives the same pixels. Unlike OpenCV's
+    usual model, it heeds the skew of a camera matrix.
+
+    The map is computed on the host, which takes far longer than using it. A pipeline or an
+    `Undistort` keeps it until the size changes, so use one of those for video.
+
+    Args:
+        matrix: The camera matrix: `fx,0,cx;0,fy,cy;0,0,1`.
+        distortion: The lens's coefficients, in OpenCV's order. Unset, they are 0.
+        model: What the coefficients mean. One of: brown_conrady, fisheye.
+        new_matrix: The output's camera matrix, if it is not `matrix`. Shorter focal lengths show
+            more.
+        size: The size of the output, if it is not the image's.
+        method: How pixels between the image's are found. One of: nearest, linear, cubic.
+        border: What lies beyond the image's edges. One of: constant, replicate, reflect,
+            reflect101, wrap.
+        border_value: The colour of a constant border.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+class Undistort:
+    r"""Shows what a pinhole camera would have seen, keeping the image's format.
+
+    This is OpenCV's `initUndistortRectifyMap`, or that of `cv::fisheye`, and then `remap`, with
+    the tolerances and limits of `remap`. Every device gives the same pixels. Unlike OpenCV's
+    usual model, it heeds the skew of a camera matrix.
+
+    The map is computed on the host, which takes far longer than using it. A pipeline or an
+    `Undistort` keeps it until the size changes, so use one of those for video.
+
+    Args:
+        matrix: The camera matrix: `fx,0,cx;0,fy,cy;0,0,1`.
+        distortion: The lens's coefficients, in OpenCV's order. Unset, they are 0.
+        model: What the coefficients mean. One of: brown_conrady, fisheye.
+        new_matrix: The output's camera matrix, if it is not `matrix`. Shorter focal lengths show
+            more.
+        size: The size of the output, if it is not the image's.
+        method: How pixels between the image's are found. One of: nearest, linear, cubic.
+        border: What lies beyond the image's edges. One of: constant, replicate, reflect,
+            reflect101, wrap.
+        border_value: The colour of a constant border.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+    def __init__(self, *, matrix: Rows | None = None, distortion: Rows | None = None, model: str = 'brown_conrady', new_matrix: Rows | None = None, size: Size | None = None, method: str = 'linear', border: str = 'constant', border_value: Numbers = 0) -> None: ...
+    def __call__(self, image: ImageLike, *, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image: ...
 
 def warp_affine(image: ImageLike, *, matrix: Rows | None = None, size: Size | None = None, method: str = 'linear', inverse: bool = False, border: str = 'constant', border_value: Numbers = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Moves each pixel (x, y) to `matrix` times (x, y, 1), keeping the image's format.
