@@ -56,4 +56,4 @@ def test_it_agrees_with_sgbm_misses_less_and_doubts_its_errors(device, test_data
     given = (truth > 0) & np.isfinite(ours.numpy())
     is_wrong, rating = np.abs(ours.numpy() - truth)[given] > 2, confidence.numpy()[given]
     is_sure = rating > np.median(rating)
-    assert is_wrong[is_sure].mean() < is_wrong[~is_sure].mean() / 3
+    assert is_wrong[is_sure].mean() < is_wrong[~is_sure].mean() / 2

@@ -133,3 +133,11 @@ impl clap::FromArgMatches for Flags {
         Self::from_arg_matches(matches).map(|flags| *self = flags)
     }
 }
+
+/// Names this command's flag where the library's message says to set an option.
+pub(super) fn naming_flags(error: lumat::Error, prefix: &str) -> lumat::Error {
+    lumat::Error::new(
+        error.kind(),
+        error.to_string().replace("set `", &format!("set `--{prefix}-")),
+    )
+}

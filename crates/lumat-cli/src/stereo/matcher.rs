@@ -57,11 +57,17 @@ impl Matcher {
         let &MatcherOptions { matcher: kind, fill, bilateral } = given;
         let hint = calibration.and_then(StereoCalibration::disparities_hint);
         let hint = hint.filter(|_| !flags.has("disparities"));
+        let blame = |error: lumat::Error| match hint {
+            Some(count) => {
+                error.context(format!("with the calibration's ndisp of {count} for --disparities"))
+            }
+            None => error,
+        };
         let (method, min_disparity, disparities) = match kind {
             Kind::Sgm => {
                 let options = flags.options::<StereoSgmOptions>(&SGM)?.fill(fill);
                 let options = hint.into_iter().fold(options, StereoSgmOptions::disparities);
-                let matcher = Box::new(StereoSgm::new(&options)?);
+                let matcher = Box::new(StereoSgm::new(&options).map_err(blame)?);
                 (
                     Method::Sgm { matcher, wants_confidence },
                     options.min_disparity,
@@ -75,7 +81,7 @@ impl Matcher {
                 );
                 let options = flags.options::<StereoBmOptions>(&BM)?;
                 let options = hint.into_iter().fold(options, StereoBmOptions::disparities);
-                let matcher = Box::new(StereoBm::new(&options)?);
+                let matcher = Box::new(StereoBm::new(&options).map_err(blame)?);
                 (Method::Bm { matcher, fill }, options.min_disparity, options.disparities)
             }
         };

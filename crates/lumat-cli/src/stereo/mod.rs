@@ -68,7 +68,7 @@ pub(crate) fn main(arguments: &Arguments) -> Result<()> {
         "there is nothing to do; name an output, as with -o disparity.pfm, or give --truth"
     );
     let mut families = arguments.matcher.families();
-    if !arguments.calib.is_empty() {
+    if arguments.calib.iter().any(|path| !picture::is_sample(path)) {
         families.extend([CALIBRATION, RECTIFIER]);
     }
     flags.check_used_by(&families)?;
@@ -128,7 +128,9 @@ fn calibration(arguments: &Arguments) -> Result<Option<StereoCalibration>> {
         [] => picture::is_sample(&arguments.left).then(sample).transpose(),
         [only] if picture::is_sample(only) => sample().map(Some),
         files => {
-            lumat::read_stereo_calibration(files, &arguments.flags.options(&CALIBRATION)?).map(Some)
+            let read =
+                lumat::read_stereo_calibration(files, &arguments.flags.options(&CALIBRATION)?);
+            read.map(Some).map_err(|error| flags::naming_flags(error, "calib"))
         }
     }
 }

@@ -129,6 +129,12 @@ pub(super) fn in_folders(folders: &Inputs, orders: &[Order]) -> Result<(Vec<Pair
     Ok((pairs, all))
 }
 
+/// The last number in a picture's name.
+fn frame_number(found: &Found) -> Option<u128> {
+    let stem = found.relative.file_stem()?.to_str()?;
+    stem.rsplit(|letter: char| !letter.is_ascii_digit()).find_map(|digits| digits.parse().ok())
+}
+
 /// For each of `lefts`, which of `others` goes with it: the one of its name or, if the folders have
 /// no name in common, the one at its place in the order.
 fn partners(
@@ -158,6 +164,16 @@ fn partners(
         lefts.len(),
         others.len()
     );
+    // Numbers that agree at first and then part mean that a frame was dropped.
+    let agree = |(left, other): &(&Found, &Found)| frame_number(left) == frame_number(other);
+    let shares_numbers =
+        lefts.iter().zip(others).any(|it| frame_number(it.0).is_some() && agree(&it));
+    if let Some((left, other)) = lefts.iter().zip(others).find(|it| shares_numbers && !agree(it)) {
+        let (left, other) = (left.relative.display(), other.relative.display());
+        return Err(invalid!(
+            "{names}, and in order {left} would go with {other}; give partners one name"
+        ));
+    }
     let (left, other) = (lefts[0].relative.display(), others[0].relative.display());
     console::note(format_args!("{names}, so they are paired in order, {left} with {other} first"));
     Ok((0..lefts.len()).map(Some).collect())

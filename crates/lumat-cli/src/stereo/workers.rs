@@ -8,12 +8,14 @@ use std::sync::Mutex;
 
 use lumat::{
     CheckStereoPair, ColorDisparity, Convert, Device, DisparityErrors, DisparityToDepth,
-    DisparityToPoints, DisparityToX16, Error, FileFormat, Image, ImageView, Matrix, PairFault,
-    ReadOptions, Rectifier, RectifierOptions, Result, SampleType, Size, StereoCalibration, Stream,
+    DisparityToPoints, DisparityToX16, Error, ErrorKind, FileFormat, Image, ImageView, Invert,
+    Matrix, MinMax, PairFault, ReadOptions, Rectifier, RectifierOptions, Result, SampleType, Size,
+    StereoCalibration, Stream,
 };
 use lumat_core::{ensure, invalid};
 use lumat_cuda::lock;
 
+use super::flags::naming_flags;
 use super::matcher::Matcher;
 use super::pairs::{Inputs, Pair};
 use super::products::{Order, Product};
@@ -89,22 +91,33 @@ impl Workers<'_> {
         let raw = views_or(&uploaded, read);
         let (rectified, q) = self.rectify(raw).map_err(at_input)?;
         let views = views_or(&rectified, raw);
-        let (disparity, confidence) = lock(&self.matcher).run(views).map_err(at_input)?;
+        let (mut disparity, mut confidence) = lock(&self.matcher).run(views).map_err(at_input)?;
+        if rectified.is_some() {
+            self.drop_border(raw[0].size(), &mut disparity, confidence.as_mut())?;
+        }
         if self.checks {
             let [left, right] = views_or(&rectified, read);
             let fault = lumat::check_stereo_pair(left, right, &self.range).map_err(at_input)?;
             outcome.warnings.extend(fault.map(|fault| self.advice(fault, is_one_frame)));
+            let first_place =
+                lumat::min_max(&disparity, &MinMax::default())?.min_location.read()?;
+            if first_place[0] < 0.0 {
+                let remedy = "check the range of disparities, and that the views have texture";
+                outcome.warnings.push(format!("no pixel has a disparity; {remedy}"));
+            }
         }
 
         let matched = Matched { views, disparity, confidence, q };
-        // An output that fails does not cost the error rates, nor they the outputs.
+        // An output that fails costs neither the others nor the error rates.
         let scored =
             truth.map(|(path, truth)| Self::score(&matched.disparity, &truth, path, outcome));
+        let mut written = Ok(());
         for (order, path) in self.orders.iter().zip(paths) {
-            self.write(order.product, &path, &matched)?;
-            outcome.written.push(path);
+            let result = self.write(order.product, &path, &matched);
+            outcome.written.extend(result.is_ok().then_some(path));
+            written = written.and(result);
         }
-        scored.unwrap_or(Ok(()))
+        written.and(scored.unwrap_or(Ok(())))
     }
 
     /// Both views, or one frame that holds both.
@@ -133,16 +146,42 @@ impl Workers<'_> {
         &self,
         [left, right]: [ImageView<'_>; 2],
     ) -> Result<(Option<[Image; 2]>, Option<Matrix>)> {
-        let Some(calibration) = &self.calibration else { return Ok((None, None)) };
+        let found = self.with_rectifier(left.size(), |rectifier| {
+            let views = (!rectifier.is_identity()).then(|| rectifier.rectify(left, right));
+            Ok((views.transpose()?.map(Into::into), Some(rectifier.q())))
+        });
+        found.map(Option::unwrap_or_default)
+    }
+
+    fn drop_border(
+        &self,
+        raw: Size,
+        disparity: &mut Image,
+        confidence: Option<&mut Image>,
+    ) -> Result<()> {
+        let dropped = self.with_rectifier(raw, |rectifier| {
+            *disparity = rectifier.drop_border(&*disparity)?;
+            let Some(confidence) = confidence else { return Ok(()) };
+            let border = lumat::invert(&rectifier.mask(self.device)?, &Invert::default())?;
+            lumat::fill(confidence.masked(&border), 0)
+        });
+        dropped.map(drop)
+    }
+
+    /// Calls `work` with the rectifier for raw views of `size`, if there is a calibration.
+    fn with_rectifier<T>(
+        &self,
+        size: Size,
+        work: impl FnOnce(&mut Rectifier) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let Some(calibration) = &self.calibration else { return Ok(None) };
         let mut latest = lock(&self.rectifier);
         let rectifier = match latest.take() {
-            Some((size, rectifier)) if size == left.size() => rectifier,
-            _ => Rectifier::new(calibration, left.size(), &self.rectifier_options)?,
+            Some((known, rectifier)) if known == size => rectifier,
+            _ => Rectifier::new(calibration, size, &self.rectifier_options)
+                .map_err(|error| naming_flags(error, "rectify"))?,
         };
-        let (_, rectifier) = latest.insert((left.size(), rectifier));
-        let views =
-            (!rectifier.is_identity()).then(|| rectifier.rectify(left, right)).transpose()?;
-        Ok((views.map(Into::into), Some(rectifier.q())))
+        work(&mut latest.insert((size, rectifier)).1).map(Some)
     }
 
     fn advice(&self, fault: PairFault, is_one_frame: bool) -> String {
@@ -199,7 +238,18 @@ impl Workers<'_> {
         let CheckStereoPair { min_disparity, disparities, .. } = self.range;
         let image = match product {
             Product::Disparity => return lumat::write_disparity(path, disparity),
-            Product::View(side) => return lumat::imwrite(path, views[side]),
+            Product::View(side) => {
+                let remedy = "--rectified takes any view as .png or .tiff";
+                return lumat::imwrite(path, views[side]).map_err(|error| match error.kind() {
+                    ErrorKind::InvalidArgument => invalid!(
+                        "{}: this format cannot hold {} {}; {remedy}",
+                        path.display(),
+                        views[side].size(),
+                        views[side].format()
+                    ),
+                    _ => error,
+                });
+            }
             Product::Confidence => {
                 let confidence = confidence.as_ref().ok_or_else(lacking)?;
                 if FileFormat::from_path(path)? != FileFormat::Png {
@@ -210,7 +260,12 @@ impl Workers<'_> {
             Product::Cloud => {
                 let points =
                     lumat::disparity_to_points(disparity, &DisparityToPoints::default().q(q()?))?;
-                return lumat::write_ply(path, &points, Some(views[0]));
+                let bytes = top_bytes(views[0])?;
+                return lumat::write_ply(
+                    path,
+                    &points,
+                    Some(bytes.as_ref().map_or(views[0], Image::view)),
+                );
             }
             Product::Depth => {
                 lumat::disparity_to_depth(disparity, &DisparityToDepth::default().q(q()?))
@@ -231,6 +286,17 @@ impl Workers<'_> {
         };
         lumat::imwrite(path, &image.map_err(|error| error.context(path.display()))?)
     }
+}
+
+/// The highest 8 bits in use of a view of u16, which often holds only 10 or 12.
+fn top_bytes(view: ImageView<'_>) -> Result<Option<Image>> {
+    if view.sample() != SampleType::U16 {
+        return Ok(None);
+    }
+    let brightest =
+        lumat::min_max(view, &MinMax::default())?.max.read()?.into_iter().fold(255.0, f64::max);
+    let scale = 255.0 / f64::from((brightest as u32 + 1).next_power_of_two() - 1);
+    lumat::convert(view, &Convert::default().r#type(SampleType::U8).scale(scale)).map(Some)
 }
 
 fn views_or<'a>(images: &'a Option<[Image; 2]>, others: [ImageView<'a>; 2]) -> [ImageView<'a>; 2] {

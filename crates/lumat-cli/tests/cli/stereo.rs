@@ -214,3 +214,41 @@ fn a_raw_pair_is_warned_of_until_it_has_its_calibration() {
     let printed = work.succeeds(&format!("{line} --calib intrinsics.yml --calib extrinsics.yml"));
     assert!(!printed.err.contains("warning"), "{}", printed.err);
 }
+
+#[test]
+fn a_rig_in_millimetres_names_its_flag_and_its_border_has_no_depth() {
+    let work = with_sample();
+    let matrix = "[300, 0, 160, 0, 300, 90, 0, 0, 1]";
+    let cameras =
+        [1, 2].map(|side| format!("M{side}: {matrix}\nD{side}: [-0.3, 0, 0, 0, 0]\n")).concat();
+    let rig = format!("{cameras}R: [1, 0, 0, 0, 1, 0, 0, 0, 1]\nT: [-100, 0, 0]\n");
+    std::fs::write(work.path("rig.yml"), rig).unwrap();
+    let line = "stereo left.png right.png --calib rig.yml --depth z.npy --confidence c.npy --fill";
+    work.fails(line).assert_says("set `--calib-unit`");
+    work.succeeds(&format!("{line} --calib-unit mm --rectify-alpha 1"));
+    let (depth, confidence) = (values(&work.read("z.npy")), values(&work.read("c.npy")));
+    assert!(depth[160].is_nan() && confidence[160] == 0.0 && depth[90 * 320 + 160] > 0.0);
+}
+
+#[test]
+fn an_empty_result_is_warned_of_and_a_failed_output_costs_no_other() {
+    let work = with_sample();
+    work.succeeds(&format!("{PAIR} -o d.pfm --matcher bm --disparities 320"))
+        .assert_says("no pixel has");
+    let failed = work.fails(&format!("{PAIR} --calib calib.txt -o e.pfm --rectified a.pgm b.png"));
+    failed.assert_says("as .png or .tiff");
+    assert!(work.path("e.pfm").exists() && work.path("b.png").exists());
+}
+
+#[test]
+fn ten_bit_views_give_a_cloud_of_full_brightness() {
+    let work = with_sample();
+    for side in ["left", "right"] {
+        work.succeeds(&format!(
+            "run {side}.png -o {side}.png.tiff 'convert type=u16 scale=1023/255'"
+        ));
+    }
+    work.succeeds("stereo left.png.tiff right.png.tiff --calib calib.txt -o cloud.ply");
+    let cloud = std::fs::read(work.path("cloud.ply")).unwrap();
+    assert!(cloud.rchunks(15).take(1000).any(|vertex| vertex[12] > 60));
+}

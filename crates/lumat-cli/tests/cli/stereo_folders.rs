@@ -141,3 +141,13 @@ fn unwritable_targets_fail_alone_and_closed_pipes_lose_nothing() {
     work.fails(&format!("stereo l r -o out {RANGE}")).assert_says("1 of 3 pairs failed");
     assert_eq!([work.shift("out/b.pfm"), work.shift("out/c.pfm")], [4, 5]);
 }
+
+#[test]
+fn a_dropped_frame_is_not_paired_in_order() {
+    let work = Workspace::new();
+    for (left, right) in [(1, 1), (2, 3), (3, 4)] {
+        work.write_pair(&format!("a/left{left}.png"), &format!("b/right{right}.png"), 5);
+    }
+    work.fails(&format!("stereo a b -o out {RANGE}"))
+        .assert_says("left2.png would go with right3.png");
+}

@@ -2,19 +2,23 @@
 
 mod bouguet;
 mod calibration;
+mod fit;
 #[cfg(test)]
 mod tests;
 
 use calibration::Rectification;
 pub use calibration::StereoCalibration;
+use fit::{check_framing, check_size};
 use lumat_core::operation::Declaration;
 use lumat_core::{
-    Image, ImageView, Matrix, Rect, Result, Size, Target, copy_into, ensure, invalid, options,
+    Device, Image, ImageView, Matrix, PixelFormat, Rect, Result, Size, Target, copy_into, ensure,
+    invalid, options,
 };
-use lumat_imgproc::{Remap, WarpMethod, remap, remap_into};
+use lumat_imgproc::{InRange, Remap, WarpMethod, in_range, remap, remap_into};
 
 use crate::Camera;
 use crate::algebra::Rotation;
+use crate::maps::check_disparity;
 use crate::undistort::PlaceMap;
 
 pub(crate) const DECLARATIONS: &[Declaration] = &[];
@@ -67,7 +71,10 @@ impl Rectifier {
         }
         let (mut rectification, passes) = match own {
             Some(own) if is_processed => (unturned(own.cameras), true),
-            Some(own) if options.alpha.is_none() => (own, own == unturned(real)),
+            Some(own) if options.alpha.is_none() => {
+                check_framing(real, own, size)?;
+                (own, own == unturned(real))
+            }
             _ if calibration.is_rectified() => (unturned(real), true),
             _ => (bouguet::rectify(calibration, size, alpha)?, false),
         };
@@ -120,6 +127,33 @@ impl Rectifier {
         Ok(())
     }
 
+    /// A mask of the rectified left view: 255 where its camera saw something, and 0 in the border.
+    pub fn mask(&mut self, device: Device) -> Result<Image> {
+        let Some([left, _]) = &mut self.maps else {
+            return Image::full(self.size, PixelFormat::GRAY8, device, 255);
+        };
+        let last = [self.size.width, self.size.height].map(|side| side as f64 - 0.5);
+        in_range(left.on(device)?, -0.5, last, &InRange::default())
+    }
+
+    /// Makes `disparity` missing outside the [`mask`](Self::mask). A matcher takes the black border
+    /// for part of the scene.
+    pub fn drop_border<'a>(&mut self, disparity: impl Into<ImageView<'a>>) -> Result<Image> {
+        let disparity = disparity.into();
+        let mut dropped = || {
+            check_disparity(disparity.format())?;
+            let mask = self.mask(disparity.device())?;
+            let (size, expected) = (disparity.size(), mask.size());
+            ensure!(
+                size == expected,
+                "the disparity is {size}, and the rectified views {expected}"
+            );
+            let mut result = Image::full(size, disparity.format(), disparity.device(), f64::NAN)?;
+            copy_into(disparity, result.masked(&mask)).map(|()| result)
+        };
+        dropped().map_err(|error| error.context("drop_border"))
+    }
+
     /// Whether the pictures are rectified already, so that [`rectify`](Self::rectify) only copies.
     pub fn is_identity(&self) -> bool {
         self.maps.is_none()
@@ -159,39 +193,6 @@ impl Rectifier {
         );
         Ok(views)
     }
-}
-
-fn check_size(calibration: &StereoCalibration, size: Size, rectified: Option<Size>) -> Result<()> {
-    let remedy = |is_double: bool| match is_double {
-        true => "if a frame holds both views side by side, split it first",
-        false => "use pictures of the calibrated size, or a calibration for these",
-    };
-    if let Some(stated) = calibration.size() {
-        let other =
-            rectified.filter(|&it| it != stated).map(|it| format!(" ({it} once rectified)"));
-        ensure!(
-            stated == size,
-            "the calibration is for an image size of {stated}{}, and the pictures are {size}; {}",
-            other.unwrap_or_default(),
-            remedy((size.width / 2, size.height) == (stated.width, stated.height))
-        );
-        return Ok(());
-    }
-    // Many files state no size, but a principal point lies near the middle of its picture.
-    let [left, right] = calibration.cameras.map(|camera| camera.center);
-    let [x, y] = [0, 1].map(|axis| (left[axis] + right[axis]) / 2.0);
-    let fits_across = (x + 0.5 - size.width as f64 / 2.0).abs() <= 0.15 * size.width as f64;
-    let fits_down = (y + 0.5 - size.height as f64 / 2.0).abs() <= 0.25 * size.height as f64;
-    ensure!(
-        fits_across && fits_down,
-        "the calibration seems to be for another image size: its principal point ({x:.0}, {y:.0}) \
-         suggests about {:.0}x{:.0}, and the pictures are {size}; {}. If it is right, state its \
-         size, in a file as `image_width` and `image_height`",
-        2.0 * x,
-        2.0 * y,
-        remedy(fits_down && x < size.width as f64 / 3.0)
-    );
-    Ok(())
 }
 
 /// The left and the right half of a frame that holds both views, without a copy.

@@ -192,3 +192,43 @@ fn a_frame_splits_into_its_halves() {
     let mosaic = noise((6, 2), PixelFormat::new(*mosaic, SampleType::U8), 1);
     assert_refused(split_side_by_side(&mosaic), "demosaic it first");
 }
+
+#[test]
+fn the_border_that_no_camera_saw_gets_no_disparity() {
+    let rig = rig(cameras(BARREL, 130.0), TURN, SHIFT);
+    let mut rectifier = Rectifier::new(&rig, SIZE, &RectifierOptions::default().alpha(1)).unwrap();
+    for device in devices() {
+        let white = Image::full(SIZE, MAP, device, 1).unwrap();
+        let seen = values(&rectifier.rectify(&white, &white).unwrap().0);
+        let kept = values(&rectifier.drop_border(&white).unwrap());
+        assert!(seen.iter().filter(|&&share| share == 0.0).count() > 500);
+        for (share, kept) in seen.into_iter().zip(kept) {
+            assert!(if kept.is_nan() { share < 0.51 } else { share > 0.24 && kept == 1.0 });
+        }
+        assert_refused(rectifier.drop_border(white.crop(Rect::new(0, 0, 9, 9)).unwrap()), "9x9");
+    }
+}
+
+#[test]
+fn pictures_or_projections_of_another_scale_are_refused() {
+    let mut rig = rig(cameras(BARREL, 130.0), TURN, SHIFT);
+    for size in [(200, 150), (128, 96)] {
+        let made = Rectifier::new(&rig, size.into(), &RectifierOptions::default());
+        assert_refused(made, "another image size");
+    }
+    let own = bouguet::rectify(&rig, SIZE, 0.0).unwrap();
+    for scale in [0.5, 1.0, 2.0] {
+        let cameras = own.cameras.map(|mut camera| {
+            camera.focal = camera.focal.map(|length| length * scale);
+            camera.center = camera.center.map(|place| place * scale);
+            camera
+        });
+        rig.rectification = Some(Rectification { cameras, ..own });
+        if scale == 1.0 {
+            rectifier(&rig).unwrap();
+        } else {
+            assert_refused(rectifier(&rig), "P1 and P2 frame");
+        }
+        Rectifier::new(&rig, SIZE, &RectifierOptions::default().alpha(0)).unwrap();
+    }
+}

@@ -109,6 +109,12 @@ impl StereoSgmOptions {
         self.p2 > MAX_NARROW_PENALTY
     }
 
+    /// The disparity, counted from the least, that paths arrive at with no texture to go by. Both
+    /// edges of the frame draw them towards 0.
+    pub(super) fn unsupported(&self) -> i32 {
+        (-self.min_disparity).clamp(0, self.disparities as i32 - 1)
+    }
+
     /// The right pixels that some left pixel meets, as their x plus the least disparity.
     pub(super) fn right_columns(&self, width: usize) -> Range<isize> {
         let (least, width) = (self.min_disparity as isize, width as isize);

@@ -69,6 +69,11 @@ impl Entry {
 
     pub(super) fn numbers(&self) -> Result<Vec<f64>> {
         let number = |word: &str| {
+            if word.starts_with("!!") {
+                return Err(
+                    self.blame(unreadable!("its numbers are not text; save it without base64"))
+                );
+            }
             let number = word.parse().ok().filter(|it: &f64| it.is_finite());
             number.ok_or_else(|| self.blame(unreadable!("`{word:.40}` is not a finite number")))
         };

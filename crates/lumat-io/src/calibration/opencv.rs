@@ -37,7 +37,8 @@ pub(super) fn has_pose(keys: Keys) -> bool {
 
 pub(super) fn camera_at(keys: Keys, side: usize, options: &CalibrationOptions) -> Result<Camera> {
     let word = SIDES[side];
-    let matrix = keys.require(&names(MATRIX, side), &format!("the {word} camera's matrix"))?;
+    let what = format!("the {word} camera's matrix (rectified pictures need P1 and P2 alone)");
+    let matrix = keys.require(&names(MATRIX, side), &what)?;
     let coefficients =
         keys.require(&names(COEFFICIENTS, side), &format!("the {word} camera's distortion"))?;
     camera(matrix, lens(coefficients, keys.find(single::MODEL)?, options)?, keys.size()?)

@@ -176,6 +176,14 @@ impl PyRectifier {
             .map(|(left, right)| (left.into(), right.into()))
     }
 
+    /// The disparity, missing in the border of the rectified left view, which no camera saw.
+    fn drop_border(&self, disparity: &Object<'_>) -> PyResult<PyImage> {
+        let _inside = Inside::enter(disparity.py());
+        let maps = [exchange::import(disparity, Purpose::Read)?];
+        let dropped = || lock(&self.rectifier).drop_border(maps[0].view());
+        ordering::run_on(disparity.py(), &maps, dropped).map(Into::into)
+    }
+
     /// The 4 x 4 matrix for `disparity_to_depth` and `disparity_to_points`, which gives metres.
     #[getter]
     fn q<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {

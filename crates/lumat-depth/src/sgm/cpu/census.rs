@@ -36,6 +36,12 @@ impl Samples<'_> {
     pub(super) fn at(&self, x: usize, y: usize) -> u16 {
         self.0[y + REACH_Y][x + REACH_X]
     }
+
+    /// Whether the pixel's whole window has one value.
+    pub(super) fn is_blank(&self, x: usize, y: usize) -> bool {
+        let blank = [self.at(x, y); 2 * REACH_X + 1];
+        (y..=y + 2 * REACH_Y).all(|y| self.0[y][x..].starts_with(&blank))
+    }
 }
 
 /// Two places in a window, from its top left. The bit says whether the first is the brighter.

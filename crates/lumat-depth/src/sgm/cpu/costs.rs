@@ -84,7 +84,7 @@ pub(super) struct Costs<'a> {
     least: isize,
     outside: u8,
     planes: usize,
-    brightness: Samples<'a>,
+    pub(super) brightness: Samples<'a>,
     left: Rows<'a, u8>,
     right: Rows<'a, u8>,
     penalties: &'a [u16],

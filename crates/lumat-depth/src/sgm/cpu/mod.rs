@@ -82,8 +82,9 @@ pub(super) fn find(
 ) -> Result<()> {
     let census = Census::new(options, views)?;
     let walk = if options.is_wide() { walk::<u16> } else { walk::<u8> };
-    walk(options, &census.costs(options, views[0].size())?, memory)?;
-    check(options, &memory.winners, disparity)
+    let costs = census.costs(options, views[0].size())?;
+    walk(options, &costs, memory)?;
+    check(options, &costs, &memory.winners, disparity)
 }
 
 fn walk<T: Excess>(
@@ -99,9 +100,15 @@ fn walk<T: Excess>(
 }
 
 /// Takes the medians of both views' winners, and keeps the left ones that their partners confirm.
-fn check(options: &StereoSgmOptions, winners: &Image, disparity: ImageViewMut<'_>) -> Result<()> {
+fn check(
+    options: &StereoSgmOptions,
+    costs: &Costs<'_>,
+    winners: &Image,
+    disparity: ImageViewMut<'_>,
+) -> Result<()> {
     let Size { width, height } = disparity.size();
     let (met, tolerance) = (options.right_columns(width), options.left_right);
+    let unsupported = options.unsupported();
     let smoothed = |start, columns| {
         median(winners.crop(Rect::new(start, 0, columns, height))?, &Median::default().size(3))
     };
@@ -115,7 +122,9 @@ fn check(options: &StereoSgmOptions, winners: &Image, disparity: ImageViewMut<'_
                 let back = right.get((x - whole as isize - met.start) as usize);
                 let agrees = back.is_none_or(|&back| (i32::from(back) - whole).abs() <= tolerance);
                 let pixels = (i32::from(winner) + 16 * options.min_disparity) as f32 / 16.0;
-                *result = if winner != AMBIGUOUS && agrees { pixels } else { f32::NAN };
+                let is_guess = whole == unsupported && costs.brightness.is_blank(x as usize, y);
+                *result =
+                    if winner != AMBIGUOUS && agrees && !is_guess { pixels } else { f32::NAN };
             }
         }
     });

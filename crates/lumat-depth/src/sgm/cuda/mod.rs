@@ -173,9 +173,17 @@ pub(super) fn find(
             ],
         )?;
         CHECK.launch(
-            &[],
+            &[left.sample().into()],
             &Launch::default(),
-            &arguments![geometry(), &*left_winners, &*right_keys, options.left_right, disparity],
+            &arguments![
+                geometry(),
+                &*left_winners,
+                &*right_keys,
+                options.left_right,
+                left,
+                options.unsupported(),
+                disparity
+            ],
         )
     }
 }

@@ -25,6 +25,9 @@ template <class A, class B> struct Choice<true, A, B> {
     using Type = A;
 };
 
+// How far a census window reaches from its pixel.
+constexpr int REACH_X = 4, REACH_Y = 3;
+
 // The top bit of a right code says that it lies in the frame. A left code never has it, so each
 // cost is BIAS too high.
 template <bool IS_LONG> using CodeOf = typename Choice<IS_LONG, u64, u32>::Type;

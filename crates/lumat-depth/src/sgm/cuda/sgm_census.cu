@@ -7,7 +7,6 @@
 
 namespace lumat::sgm {
 
-constexpr int REACH_X = 4, REACH_Y = 3;
 constexpr int WARPS = 8, THREADS = WARPS * WARP, ROWS_PER_THREAD = 4;
 constexpr int TILE_WIDTH = WARP + 2 * REACH_X, TILE_HEIGHT = WARPS * ROWS_PER_THREAD + 2 * REACH_Y;
 // Steps of brightness are measured in so many parts of the left view's range.

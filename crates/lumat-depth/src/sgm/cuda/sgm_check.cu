@@ -20,14 +20,28 @@ LUMAT_INLINE int median(const Geometry& g, const u32* plane, int x, int y, int s
     return middle(low, middle(middles[0], middles[1], middles[2]), high);
 }
 
+// Whether the pixel's whole census window has one value.
+template <class T> LUMAT_INLINE bool is_blank(Image<const T> view, int x, int y) {
+    for (int down = -REACH_Y; down <= REACH_Y; ++down) {
+        bool differs = false;
+        UNROLL for (int across = -REACH_X; across <= REACH_X; ++across) {
+            differs |= view.clamped(x + across, y + down) != view.at(x, y);
+        }
+        if (differs) return false;
+    }
+    return true;
+}
+
+// `unsupported` is the winner that paths arrive at with no texture to go by.
+template <class T>
 __global__ void check(Geometry g, const void* left_winners, const void* right_keys, int tolerance,
-                      Image<f32> disparity) {
+                      Image<const T> left_view, int unsupported, Image<f32> disparity) {
     wait_for_earlier_kernels();
     const auto [x, y] = thread_position();
     if (!disparity.contains(x, y)) return;
     const int sixteenths = median(g, g.plane<u32>(left_winners), x, y, 0, g.width);
     const int whole = (sixteenths + 7) / 16, partner = x - whole;
-    bool is_valid = sixteenths != AMBIGUOUS;
+    bool is_valid = sixteenths != AMBIGUOUS && !(whole == unsupported && is_blank(left_view, x, y));
     if (is_valid && tolerance >= 0 && partner >= g.right_start && partner < g.right_end) {
         const int back =
             median(g, g.plane<u32>(right_keys), partner, y, g.right_start, g.right_end);

@@ -65,12 +65,18 @@ fn unrelated_views_are_rejected_at_the_edges_as_within() {
 }
 
 #[test]
-fn flat_views_give_no_disparity_but_the_least() {
-    for (level, device) in
-        [0.0, 77.0].into_iter().flat_map(|it| devices().into_iter().map(move |on| (it, on)))
-    {
-        let found = values(&matched("", &dots((90, 20), &[level], |_, _| 0), device));
-        assert!(found.iter().all(|value| value.is_nan() || *value == 0.0));
+fn blank_views_give_nothing_and_a_blank_patch_follows_its_surroundings() {
+    let mut patched = dots((120, 50), &LEVELS, |_, _| 9);
+    for (view, x) in patched.iter_mut().zip([50, 41]) {
+        lumat_core::fill(view.crop_mut(Rect::new(x, 15, 30, 20)).unwrap(), 0).unwrap();
+    }
+    for device in devices() {
+        for (level, text) in [(0.0, ""), (77.0, "min_disparity=-64"), (255.0, "min_disparity=5")] {
+            let found = values(&matched(text, &dots((200, 20), &[level], |_, _| 0), device));
+            assert!(found.iter().all(|value| value.is_nan()), "{text}");
+        }
+        let found = matched("", &patched, device);
+        assert_eq!(share_near(&found, Rect::new(50, 15, 30, 20), 0.5, |_| 9.0), 1.0);
     }
 }
 

@@ -119,6 +119,11 @@ pub(super) fn sgm(
         let found = median(|across, down| winners.at(x + across, y + down).0);
         let whole = (found - 0.5).ceil();
         let partner = (f64::from(x) - whole) as i32;
+        let last = options.min_disparity + options.disparities as i32 - 1;
+        let is_blank = (0..63).all(|at| left.at(x + at % 9 - 4, y + at / 9 - 3) == left.at(x, y));
+        if is_blank && whole == f64::from(0.clamp(options.min_disparity, last)) {
+            return f64::NAN;
+        }
         if found.is_finite() && (options.left_right < 0 || !(0..left.width).contains(&partner)) {
             return found;
         }

@@ -21,7 +21,10 @@ fn what_is_ambiguous_or_missing_is_named() {
     assert_refused(lenses("700.", "0."), "`M1`: focal lengths are positive");
     assert_refused(lenses("700., ", ""), "`M1`: it has 8 number(s), and needs 9");
     assert_refused(read(&[INTRINSICS]), "`R`, the rotation between the cameras, is missing");
-    assert_refused(read(&[EXTRINSICS]), "`M1`, the left camera's matrix, is missing");
+    assert_refused(
+        read(&[EXTRINSICS]),
+        "`M1`, the left camera's matrix (rectified pictures need P1 and P2 alone), is missing",
+    );
     assert_refused(read(&[ROS_LEFT]), "this is one camera");
     assert_refused(read(&[ROS_LEFT, ROS_LEFT]), "both are left");
     assert_refused(read(&[ROS_RIGHT, ROS_RIGHT]), "neither camera is the left");
