@@ -42,6 +42,19 @@ LUMAT_INLINE T warp_reduce(T value, Combine combine = {}) {
     return value;
 }
 
+// The least value of a warp, for every lane.
+LUMAT_INLINE u32 warp_min(u32 value) {
+#if __CUDA_ARCH__ >= 800 && !defined(LUMAT_PORTABLE)
+    return __reduce_min_sync(ALL_LANES, value);
+#else
+#pragma unroll
+    for (int distance = WARP / 2; distance > 0; distance /= 2) {
+        value = ::min(value, __shfl_xor_sync(ALL_LANES, value, distance));
+    }
+    return value;
+#endif
+}
+
 // Combines the values of a block of THREADS, a power of two. Thread 0 gets the result. Two calls
 // with the same types share their memory, so a barrier must come between them.
 template <int THREADS, class T, class Combine = Plus>

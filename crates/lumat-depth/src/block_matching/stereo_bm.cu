@@ -65,18 +65,6 @@ LUMAT_INLINE u32 byte_distances(u32 first, u32 second) {
     return gaps;
 }
 
-LUMAT_INLINE u32 warp_min(u32 value) {
-#if __CUDA_ARCH__ >= 800 && !defined(LUMAT_PORTABLE)
-    asm volatile("redux.sync.min.u32 %0, %0, 0xffffffff;" : "+r"(value));
-#else
-#pragma unroll
-    for (int distance = WARP / 2; distance > 0; distance /= 2) {
-        value = min(value, __shfl_xor_sync(ALL_LANES, value, distance));
-    }
-#endif
-    return value;
-}
-
 // A word whose first `count` bytes are 1, for any count.
 LUMAT_INLINE u32 first_bytes(int count) {
     return count <= 0 ? 0 : 0x01010101u >> 8 * (4 - min(count, 4));

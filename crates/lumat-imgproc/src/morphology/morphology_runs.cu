@@ -82,8 +82,9 @@ template <class P, bool GREATER> struct DoubledRows : Schedule {
             __syncwarp();
 #pragma unroll
             for (int step = 0; step < STRIDE / WARP; ++step) to[first + step * WARP] = wider[step];
+            // The words that are read past the end may be the first of `to`.
+            __syncwarp();
         }
-        __syncwarp();
     }
 
     // Finishes N pixels for each lane from `results`, in the rows that `stage` would take.

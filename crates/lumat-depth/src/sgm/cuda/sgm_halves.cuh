@@ -65,15 +65,4 @@ LUMAT_INLINE u32 lesser_half_in_both(u32 halves) {
 
 LUMAT_INLINE u32 high_then_low(u32 a, u32 b) { return __byte_perm(a, b, 0x5432); }
 
-LUMAT_INLINE u32 warp_min(u32 value) {
-#if SGM_FORM >= 800
-    return __reduce_min_sync(ALL_LANES, value);
-#else
-    UNROLL for (int distance = WARP / 2; distance; distance /= 2) {
-        value = ::min(value, __shfl_xor_sync(ALL_LANES, value, distance));
-    }
-    return value;
-#endif
-}
-
 } // namespace lumat::sgm

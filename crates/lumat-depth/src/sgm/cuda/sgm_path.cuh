@@ -1,6 +1,7 @@
 // A path's walk over a few pixels. A warp walks one line, and a lane holds consecutive disparities.
 #pragma once
 
+#include "lumat/reduce.cuh"
 #include "sgm_halves.cuh"
 
 namespace lumat::sgm {
