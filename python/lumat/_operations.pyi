@@ -728,8 +728,8 @@ def erode(image: ImageLike, *, size: int | Size = 3, shape: str = 'rect', elemen
 def exp(image: ImageLike, *, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Raises e to the power of each sample, in the same format.
 
-    Integers round and saturate. Floats are within 2 units in the last place of the true value,
-    and in f32 as near to OpenCV's `exp` where that uses IPP.
+    Integers round and saturate. Floats are within 2 units in the last place of the true value.
+    In f32, OpenCV's `exp` with IPP is up to 4 from that value, depending on the processor.
 
     Args:
         out: What to write to and give back, in place of a new result.
@@ -1088,8 +1088,8 @@ def log(image: ImageLike, *, out: ImageLike | None = None, mask: ImageLike | Non
     r"""Gives each sample's natural logarithm, in the same format.
 
     0 gives minus infinity and a negative sample NaN, which integer types store as their lowest
-    value and as 0. Floats are within 3 units in the last place of the true value, and in f32 as
-    near to OpenCV's `log` where that uses IPP.
+    value and as 0. Floats are within 3 units in the last place of the true value. In f32,
+    OpenCV's `log` with IPP is up to 4 from that value, depending on the processor.
 
     Args:
         out: What to write to and give back, in place of a new result.

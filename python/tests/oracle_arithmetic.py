@@ -103,8 +103,9 @@ def true_value(function: np.ufunc) -> Callable[[Array], Any]:
 # Their bounds are on the true value, from which OpenCV's own f64 log is 3 places away.
 check("exp", EXPONENTS, types=FLOATS, within=last_places(2))(true_value(np.exp))
 check("log", POSITIVE, types=FLOATS, within=last_places(3))(true_value(np.log))
-check("exp", EXPONENTS, types="f32", within=last_places(2), known=APPROXIMATES)(cv2.exp)
-check("log", POSITIVE, types="f32", within=last_places(3), known=APPROXIMATES)(cv2.log)
+# OpenCV's own error adds to ours. With IPP it depends on the processor, and has reached 4 places.
+check("exp", EXPONENTS, types="f32", within=last_places(2 + 4), known=APPROXIMATES)(cv2.exp)
+check("log", POSITIVE, types="f32", within=last_places(3 + 4), known=APPROXIMATES)(cv2.log)
 
 
 @check("abs", RGB, types="i16 i8 u8")

@@ -46,8 +46,8 @@ impl ChainOperation for Sqrt {
 chain_operation! {
     /// Raises e to the power of each sample, in the same format.
     ///
-    /// Integers round and saturate. Floats are within 2 units in the last place of the true value,
-    /// and in f32 as near to OpenCV's `exp` where that uses IPP.
+    /// Integers round and saturate. Floats are within 2 units in the last place of the true value.
+    /// In f32, OpenCV's `exp` with IPP is up to 4 from that value, depending on the processor.
     pub fn exp(image), exp_into, exp_in_place;
     samples ["gray f32", "gray f64"];
     pub struct Exp {}
@@ -63,8 +63,8 @@ chain_operation! {
     /// Gives each sample's natural logarithm, in the same format.
     ///
     /// 0 gives minus infinity and a negative sample NaN, which integer types store as their lowest
-    /// value and as 0. Floats are within 3 units in the last place of the true value, and in f32 as
-    /// near to OpenCV's `log` where that uses IPP.
+    /// value and as 0. Floats are within 3 units in the last place of the true value. In f32,
+    /// OpenCV's `log` with IPP is up to 4 from that value, depending on the processor.
     pub fn log(image), log_into, log_in_place;
     samples ["gray f32", "gray f64"];
     pub struct Log {}
