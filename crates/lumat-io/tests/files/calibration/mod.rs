@@ -149,7 +149,8 @@ fn options_and_keys_settle_what_is_ambiguous() {
 
     let four = INTRINSICS.replace("2, 0. ]", "2 ]").replace("01, 0. ]", "01 ]");
     let fisheye = Distortion::Fisheye([-0.25, 0.08, 0.001, -0.002]);
-    let as_model = |model| read_with(&[&four, EXTRINSICS], &options().model(model)).unwrap();
+    let as_model =
+        |model| read_with(&[four.as_str(), EXTRINSICS], &options().model(model)).unwrap();
     assert_is_the_rig(&as_model(LensModel::BrownConrady));
     assert_eq!(as_model(LensModel::Fisheye).left().distortion(), fisheye);
     let equidistant = read(&[&KALIBR.replace("radtan", "equidistant")]).unwrap();
