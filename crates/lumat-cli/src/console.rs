@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use lumat::{Error, ErrorKind, Result};
 
 static IS_CLOSED: AtomicBool = AtomicBool::new(false);
+static IS_QUIET: AtomicBool = AtomicBool::new(false);
 
 /// Prints a line of results. A reader that has left, as `head` does, is no failure.
 pub(crate) fn print(line: impl Display) -> Result<()> {
@@ -27,12 +28,23 @@ pub(crate) fn is_closed() -> bool {
     IS_CLOSED.load(Relaxed)
 }
 
+/// Leaves out notes and progress, but never results or errors.
+pub(crate) fn set_quiet(is_quiet: bool) {
+    IS_QUIET.store(is_quiet, Relaxed);
+}
+
+pub(crate) fn is_quiet() -> bool {
+    IS_QUIET.load(Relaxed)
+}
+
 pub(crate) fn note(line: impl Display) {
-    drop(writeln!(io::stderr(), "{line}"));
+    if !is_quiet() {
+        drop(writeln!(io::stderr(), "{line}"));
+    }
 }
 
 pub(crate) fn error(error: &Error) {
-    note(format_args!("error: {error}"));
+    drop(writeln!(io::stderr(), "error: {error}"));
 }
 
 pub(crate) fn io_error(subject: impl Display, error: &io::Error) -> Error {

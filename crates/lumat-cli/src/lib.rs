@@ -9,6 +9,7 @@ mod ops;
 mod picture;
 mod run;
 mod stereo;
+mod upscale;
 
 use std::ffi::OsString;
 
@@ -24,6 +25,8 @@ enum Command {
     Run(run::Arguments),
     /// Find the disparity, depth or point cloud of a stereo pair, or of two folders.
     Stereo(Box<stereo::Arguments>),
+    /// Enlarge and denoise a picture, or a folder of them, with waifu2x.
+    Upscale(Box<upscale::Arguments>),
     /// List the operations, or describe one.
     Ops(ops::Arguments),
     /// Show the devices and libraries that were found, and what is missing.
@@ -38,9 +41,11 @@ enum Command {
 ///
 /// Gives the exit status: 0 for success, 1 if anything failed, and 2 for wrong usage.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    console::set_quiet(false);
     let outcome = match Command::try_parse_from(arguments) {
         Ok(Command::Run(arguments)) => run::main(&arguments),
         Ok(Command::Stereo(arguments)) => stereo::main(&arguments),
+        Ok(Command::Upscale(arguments)) => upscale::main(&arguments),
         Ok(Command::Ops(arguments)) => ops::main(&arguments),
         Ok(Command::Info) => info::main(),
         Ok(Command::Bench(arguments)) => bench::main(&arguments),

@@ -20,8 +20,13 @@ pub fn cache_folder() -> Option<PathBuf> {
     if let Some(folder) = env::var_os("LUMAT_CACHE_DIR") {
         return (!folder.is_empty()).then(|| folder.into());
     }
+    Some(user_cache()?.join("kernels"))
+}
+
+/// Lumat's folder in the user's cache, if the user has a home.
+pub fn user_cache() -> Option<PathBuf> {
     let base = env::var_os("XDG_CACHE_HOME").filter(|base| !base.is_empty()).map(PathBuf::from);
-    Some(base.or_else(|| Some(env::home_dir()?.join(".cache")))?.join("lumat/kernels"))
+    Some(base.or_else(|| Some(env::home_dir()?.join(".cache")))?.join("lumat"))
 }
 
 pub(crate) struct Entry {

@@ -27,7 +27,7 @@ mod release;
 mod stream;
 
 pub use buffer::{Buffer, Owner, ordinal_of};
-pub use cache::cache_folder;
+pub use cache::{cache_folder, user_cache};
 pub use copy::{Direction, RowCopy};
 pub use driver::driver_version;
 pub use error::{Error, Result};

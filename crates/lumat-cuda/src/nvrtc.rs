@@ -58,6 +58,8 @@ pub struct Program {
     pub options: Vec<String>,
     /// C++ names, such as `invert<float>`, whose linker names are wanted.
     pub name_expressions: Vec<String>,
+    /// Whether it may use instructions that later GPUs lack, as `sm_90a` allows.
+    pub is_for_one_architecture: bool,
 }
 
 /// Machine code for one architecture.
@@ -173,7 +175,8 @@ impl Compiler {
 
     fn run(&self, program: &Program, target: u32) -> Result<Compiled> {
         let nvrtc = &self.functions;
-        let target = format!("--gpu-architecture=sm_{target}");
+        let suffix = if program.is_for_one_architecture { "a" } else { "" };
+        let target = format!("--gpu-architecture=sm_{target}{suffix}");
         let main = CStrings::new([&program.source, &program.name])?;
         let names = CStrings::new(program.headers.iter().map(|(name, _)| name))?;
         let texts = CStrings::new(program.headers.iter().map(|(_, text)| text))?;

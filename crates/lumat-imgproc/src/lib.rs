@@ -55,6 +55,8 @@ mod user_kernel;
 mod warp;
 mod warper;
 
+pub use resample::AxisWeights;
+
 lumat_core::families! {
     arithmetic,
     bilateral,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use lumat_core::{Layout, Result, SampleType, ensure, invalid};
+use lumat_core::{PixelFormat, Result, SampleType, Size, ensure, invalid};
 
 lumat_core::choices! {
     /// A format of image file.
@@ -60,18 +60,30 @@ impl FileFormat {
         }
     }
 
+    /// Whether its files can have alpha.
+    pub fn holds_alpha(self) -> bool {
+        self.channels().contains(&4)
+    }
+
+    /// The deepest type that its files can have, if they cannot have `sample`.
+    #[doc(hidden)]
+    pub fn sample_in_place_of(self, sample: SampleType) -> Option<SampleType> {
+        self.samples().last().copied().filter(|_| !self.samples().contains(&sample))
+    }
+
     /// Refuses an image that would lose something in this format.
-    pub(crate) fn check_holds(self, image: &Layout) -> Result<()> {
+    #[doc(hidden)]
+    pub fn check_holds(self, size: Size, format: PixelFormat) -> Result<()> {
         if self == Self::Npy {
             return Ok(());
         }
-        let refusal = format!("a .{} file cannot hold {}", self.extension(), image.format());
+        let refusal = format!("a .{} file cannot hold {format}", self.extension());
         ensure!(
-            !image.color().is_subsampled(),
+            !format.color().is_subsampled(),
             "{refusal}; add the step `color to=rgb`, or write .npy"
         );
 
-        let (sample, channels) = (image.sample(), image.channels());
+        let (sample, channels) = (format.sample(), format.channels());
         let other = match sample {
             SampleType::U8 | SampleType::U16 => ".png or .tiff",
             _ => ".tiff or .npy",
@@ -93,12 +105,12 @@ impl FileFormat {
         }
         if !self.channels().contains(&channels) {
             let wanted = if channels > 2 && self.channels().contains(&3) { "rgb" } else { "gray" };
-            let has_step = image.color().channels().is_some();
+            let has_step = format.color().channels().is_some();
             ensure!(has_step, "{refusal}; write {other}");
             return Err(invalid!("{refusal}; add the step `color to={wanted}`, or write {other}"));
         }
 
-        let (size, most) = (image.size(), self.max_side());
+        let most = self.max_side();
         ensure!(
             size.width.max(size.height) <= most,
             "a .{} file has at most {most} pixels a side, and this is {size}; write {other}",

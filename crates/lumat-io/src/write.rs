@@ -91,7 +91,7 @@ pub fn imwrite_with<'a>(
     let (path, image) = (path.as_ref(), image.into());
     let format = FileFormat::from_path(path)?;
     format
-        .check_holds(&image)
+        .check_holds(image.size(), image.format())
         .and_then(|()| replace_file(path, &|sink| encode(sink, image, format, options)))
         .map_err(|error| error.context(path.display()))
 }
@@ -118,7 +118,7 @@ pub fn imencode<'a>(
 ) -> Result<Vec<u8>> {
     let (image, mut sink) = (image.into(), Cursor::new(Vec::new()));
     format
-        .check_holds(&image)
+        .check_holds(image.size(), image.format())
         .and_then(|()| encode(&mut sink, image, format, options))
         .map_err(|error| error.context("imencode"))?;
     Ok(sink.into_inner())

@@ -53,8 +53,9 @@ impl Entry {
 
 /// Every operation, in order of name.
 pub fn entries() -> Vec<Entry> {
-    let families = lumat_imgproc::FAMILIES.iter().chain(lumat_depth::FAMILIES);
-    let mut entries: Vec<_> = families.copied().flatten().map(Entry).collect();
+    let families =
+        [lumat_imgproc::FAMILIES, lumat_depth::FAMILIES, lumat_upscale::FAMILIES].concat();
+    let mut entries: Vec<_> = families.into_iter().flatten().map(Entry).collect();
     entries.sort_by_key(|entry| entry.name());
     entries
 }

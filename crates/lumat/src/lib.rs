@@ -42,6 +42,7 @@ pub use lumat_io::{
 };
 #[cfg(feature = "io")]
 pub use lumat_io::{read_disparity, write_disparity};
+pub use lumat_upscale::operations::*;
 pub use pipeline::Pipeline;
 pub use sample_picture::sample_picture;
 pub use sample_stereo::{sample_stereo_calibration, sample_stereo_pair};

@@ -20,11 +20,19 @@ pub(crate) struct Found {
 pub(crate) fn pictures(top: &Path, skipped: &[(&Path, &'static str)]) -> Vec<Found> {
     let real = |&(folder, reason): &(&Path, _)| Some((folder.canonicalize().ok()?, reason));
     let skipped = skipped.iter().filter_map(real).collect();
-    let mut search = Search { top: top.into(), skipped, ..Search::default() };
+    find(Search { top: top.into(), skipped, descends: true, ..Search::default() })
+}
+
+/// Likewise, without the folders below.
+pub(crate) fn pictures_at_top(top: &Path) -> Vec<Found> {
+    find(Search { top: top.into(), ..Search::default() })
+}
+
+fn find(mut search: Search) -> Vec<Found> {
     search.folders.push_back(PathBuf::new());
     while let Some(folder) = search.folders.pop_front() {
         if let Err(error) = search.list(&folder) {
-            let error = Some(io_error(top.join(&folder).display(), &error));
+            let error = Some(io_error(search.top.join(&folder).display(), &error));
             search.found.push(Found { relative: folder, error });
         }
     }
@@ -55,6 +63,7 @@ pub(crate) fn have_namesakes(found: &[Found]) -> Vec<bool> {
 #[derive(Default)]
 struct Search {
     top: PathBuf,
+    descends: bool,
     skipped: HashMap<PathBuf, &'static str>,
     /// Links wait at the back, so that a folder with two names is read under its own.
     folders: VecDeque<PathBuf>,
@@ -93,7 +102,9 @@ impl Search {
     fn reason_to_skip(&self, folder: &Path, real: &Path) -> io::Result<Option<&'static str>> {
         let Some(parent) = folder.parent() else { return Ok(None) };
         let holds = |path: &Path| path.canonicalize().map(|path| path.starts_with(real));
-        Ok(if holds(&self.top)? || holds(&self.top.join(parent))? {
+        Ok(if !self.descends {
+            Some("is a folder; -r 1 goes into those")
+        } else if holds(&self.top)? || holds(&self.top.join(parent))? {
             Some("links to a folder that holds it")
         } else if self.visited.contains(real) {
             Some("has been read under another name")

@@ -5,9 +5,11 @@ mod outputs;
 mod progress;
 mod threads;
 
+use std::path::{self, Path};
+
 use lumat::{FileFormat, ReadOptions, Result};
 pub(crate) use outputs::Outputs;
-pub(crate) use progress::Progress;
+pub(crate) use progress::{Progress, SECONDS_PER_LINE};
 pub(crate) use threads::run_in_order;
 
 /// More pictures at once than this cost memory and gain little.
@@ -30,8 +32,14 @@ impl Limits {
     }
 
     pub(crate) fn threads(&self) -> usize {
-        self.jobs.map_or(lumat_core::cpu::threads().clamp(2, MOST_DEFAULT_JOBS), usize::from)
+        let jobs = self.jobs.filter(|&jobs| jobs > 0);
+        jobs.map_or(lumat_core::cpu::threads().clamp(2, MOST_DEFAULT_JOBS), usize::from)
     }
+}
+
+/// Whether an output is a folder, or is spelt as one.
+pub(crate) fn names_a_folder(output: &Path) -> bool {
+    output.is_dir() || output.to_string_lossy().ends_with(path::is_separator)
 }
 
 pub(crate) fn parse_format(text: &str) -> Result<FileFormat> {

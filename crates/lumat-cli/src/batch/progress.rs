@@ -11,7 +11,7 @@ use crate::console;
 
 const BAR: &str = "{wide_bar} {pos}/{len} {msg}, {eta} left";
 /// Where there is no terminal for a bar, a line is printed this often.
-const SECONDS_PER_LINE: u64 = 5;
+pub(crate) const SECONDS_PER_LINE: u64 = 5;
 
 pub(crate) struct Progress {
     total: usize,
@@ -30,7 +30,8 @@ pub(crate) struct Progress {
 impl Progress {
     pub(crate) fn new(total: usize, noun: &'static str, is_folder: bool) -> Self {
         let style = ProgressStyle::with_template(BAR).expect("the template is valid");
-        let bar = if is_folder { ProgressBar::new(total as u64) } else { ProgressBar::hidden() };
+        let has_bar = is_folder && !console::is_quiet();
+        let bar = if has_bar { ProgressBar::new(total as u64) } else { ProgressBar::hidden() };
         Self {
             total,
             noun,
@@ -57,6 +58,12 @@ impl Progress {
 
     pub(crate) fn note(&self, line: Arguments<'_>) {
         self.bar.suspend(|| console::note(line));
+    }
+
+    /// [`note`](Self::note), for other threads.
+    pub(crate) fn notes(&self) -> impl Fn(String) + Sync + use<> {
+        let bar = self.bar.clone();
+        move |line| bar.suspend(|| console::note(line))
     }
 
     /// Names the files of a single job. A folder's would be too many.

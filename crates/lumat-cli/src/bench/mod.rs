@@ -35,6 +35,9 @@ pub(crate) struct Arguments {
     /// right, for the stereo workloads, which otherwise take the sample pair.
     #[arg(long = "image", value_name = "FILE")]
     images: Vec<PathBuf>,
+    /// The model for the upscaling workloads, whose weights are otherwise noise.
+    #[arg(long, value_name = "FILE")]
+    model: Option<PathBuf>,
     /// Use views with an odd width, at an odd offset in their images.
     #[arg(long)]
     odd: bool,
@@ -57,6 +60,7 @@ struct Setup {
     /// The right view, if the picture is the left one of a pair.
     right: Option<Image>,
     size: Option<Size>,
+    model: Option<PathBuf>,
     is_odd: bool,
     uses_npp: bool,
 }
@@ -111,6 +115,7 @@ pub(crate) fn main(arguments: &Arguments) -> Result<()> {
         picture,
         right,
         size: arguments.size,
+        model: arguments.model.clone(),
         is_odd: arguments.odd,
         // Some of NPP's functions need aligned rows, and a fault would end the run.
         uses_npp: device != Device::Cpu && !arguments.odd && lumat::npp::version().is_ok(),
@@ -167,6 +172,7 @@ fn operations(setup: &Setup, workloads: &[&Workload]) -> Result<(Vec<Row>, Optio
             "output_size": measured.output_size.map(|size| [size.width, size.height]),
             "bytes": measured.bytes(),
             "scratch_bytes": measured.scratch_bytes,
+            "operations": measured.operations,
         }),
     };
     Ok((workloads.iter().zip(measurements).map(row).collect(), Some(floor)))
@@ -177,8 +183,14 @@ fn remark(workload: &Workload, measured: &Measurement) -> String {
     if let Some(output) = measured.output_size.filter(|&size| size != measured.size) {
         text += &format!(" to {output}");
     }
+    if workload.is_stereo {
+        text += " pair";
+    }
     if let Some(bytes) = measured.scratch_bytes {
-        text += &format!(" pair, {:.1} MiB of scratch", bytes as f64 / f64::from(1 << 20));
+        text += &format!(", {:.1} MiB of scratch", bytes as f64 / f64::from(1 << 20));
+    }
+    if let Some(operations) = measured.operations {
+        text += &format!(", {:.0} GFLOP/s", operations / measured.time / 1e3);
     }
     text
 }

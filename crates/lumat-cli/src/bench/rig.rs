@@ -2,11 +2,12 @@
 
 use lumat::{
     Color, Device, Image, ImageView, ImageViewMut, Layout, Pipeline, PixelFormat, Rect, Result,
-    SampleType, Size, Stream, Tensor, copy_into, interop, sample_stereo_pair,
+    SampleType, Size, Stream, Tensor, Upscale, UpscaleMode, UpscaleOptions, copy_into, interop,
+    sample_stereo_pair,
 };
 
 use super::Setup;
-use super::timing::{SETS, per_call};
+use super::timing::{SETS, per_call, per_call_of};
 use super::workloads::Workload;
 use crate::console;
 
@@ -17,8 +18,10 @@ pub(super) struct Measurement {
     pub(super) output_size: Option<Size>,
     pub(super) time: f64,
     pub(super) npp_time: Option<f64>,
-    /// What a stereo matcher keeps between calls.
+    /// What a stereo matcher or an upscaler keeps between calls.
     pub(super) scratch_bytes: Option<usize>,
+    /// The multiplications and additions in a network's definition.
+    pub(super) operations: Option<f64>,
     bytes_read: usize,
     bytes_written: usize,
 }
@@ -169,6 +172,22 @@ impl<'a> Rig<'a> {
         })
     }
 
+    /// Times doubling by a network. Its weights are noise, unless the user has given a model.
+    pub(super) fn time_upscaler(&mut self, is_upconv: bool) -> Result<()> {
+        let (options, format) =
+            (UpscaleOptions::default().mode(UpscaleMode::Scale), self.input()?.format());
+        let mut upscale = match &self.setup.model {
+            Some(path) => Upscale::new(&options.model(path))?,
+            None => Upscale::untrained(&options, is_upconv, format.channels())?,
+        };
+        let plan = upscale.prepare(self.size(), format, self.device())?;
+        self.measurement.scratch_bytes = Some(plan.memory);
+        self.measurement.operations = Some(upscale.operations(self.size()));
+        // On the CPU one call takes seconds, and leaves nothing of the one before in a cache.
+        self.inputs.truncate(if self.device() == Device::Cpu { 1 } else { SETS });
+        self.time(plan.size, format, |from, to| upscale.apply_into(from, to))
+    }
+
     /// Times a call that fills an f32 tensor with `channels` planes of `size`.
     pub(super) fn time_tensor(
         &mut self,
@@ -223,7 +242,7 @@ impl<'a> Rig<'a> {
         let inputs = self.inputs.iter().map(Frame::view).collect::<Result<Vec<_>>>()?;
         let mut outputs =
             self.outputs.iter_mut().map(Frame::view_mut).collect::<Result<Vec<_>>>()?;
-        per_call(self.setup.device, &mut |set| {
+        per_call_of(inputs.len(), self.setup.device, &mut |set| {
             call(inputs[set], outputs.get_mut(set).map(ImageViewMut::view_mut))
         })
     }

@@ -8,11 +8,20 @@ const ROUNDS: usize = 7;
 
 /// The device's microseconds per call. A round calls each set once, between a pair of events.
 pub(super) fn per_call(device: Device, call: &mut dyn FnMut(usize) -> Result<()>) -> Result<f64> {
+    per_call_of(SETS, device, call)
+}
+
+/// Likewise with rounds of the first `sets` alone.
+pub(super) fn per_call_of(
+    sets: usize,
+    device: Device,
+    call: &mut dyn FnMut(usize) -> Result<()>,
+) -> Result<f64> {
     let stream = Stream::current(device)?;
     median_round(&mut || {
         let start = stream.record()?;
-        (0..SETS).try_for_each(&mut *call)?;
-        Ok(stream.record()?.since(&start)?.as_secs_f64() * 1e6 / SETS as f64)
+        (0..sets).try_for_each(&mut *call)?;
+        Ok(stream.record()?.since(&start)?.as_secs_f64() * 1e6 / sets as f64)
     })
 }
 

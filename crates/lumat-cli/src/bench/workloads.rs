@@ -160,6 +160,8 @@ pub(super) static WORKLOADS: &[Workload] = &[
     stereo_workload("sgm8", STEREO, |rig| sgm(rig, &libsgm_stages(128, 8))),
     stereo_workload("sgm8_aloe", Size::new(1282, 1110), |rig| sgm(rig, &libsgm_stages(256, 8))),
     stereo_workload("sgm_default", STEREO, |rig| sgm(rig, &StereoSgmOptions::default())),
+    workload("upscale_vgg7_y", HD, Color::Gray, |rig| rig.time_upscaler(false)),
+    workload("upscale_upconv7", HD, Color::Rgb, |rig| rig.time_upscaler(true)),
     gpu_workload("kernel_raw", SQUARE, Color::Gray, |rig| {
         let (kernel, Size { width, height }) = (Kernel::new(USER_INVERT, "raw"), rig.size());
         rig.time(rig.size(), GRAY8, |from, mut to| {

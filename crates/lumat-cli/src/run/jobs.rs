@@ -2,12 +2,13 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use lumat::{Error, FileFormat, Result};
 use lumat_core::ensure;
 
 use crate::batch::folder::{self, Found};
+use crate::batch::names_a_folder;
 use crate::console::io_error;
 use crate::picture;
 
@@ -68,7 +69,7 @@ fn single_destination(
     output: &Path,
     format: Option<FileFormat>,
 ) -> Result<Destination> {
-    let destination = if output.is_dir() || output.to_string_lossy().ends_with(path::is_separator) {
+    let destination = if names_a_folder(output) {
         Destination::in_folder(output, name, format, false)
     } else {
         Destination { path: output.into(), stem: output.with_extension("") }

@@ -8,6 +8,9 @@ mod run;
 mod stereo;
 mod stereo_folders;
 mod stereo_scenes;
+mod upscale;
+mod upscale_folders;
+mod upscale_models;
 
 use std::fs;
 use std::path::PathBuf;
@@ -27,6 +30,14 @@ struct Printed {
 }
 
 impl Printed {
+    #[track_caller]
+    fn by(mut command: Command, expected_status: i32) -> Self {
+        let Output { status, stdout, stderr } = command.output().unwrap();
+        let [out, err] = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert_eq!(status.code(), Some(expected_status), "{command:?}: {err}");
+        Self { out, err }
+    }
+
     fn json(&self) -> Vec<Value> {
         serde_json::from_str(&self.out).unwrap()
     }
@@ -91,10 +102,7 @@ impl Workspace {
 
     #[track_caller]
     fn exits(&self, expected: i32, line: &str) -> Printed {
-        let Output { status, stdout, stderr } = self.command(line).output().unwrap();
-        let [out, err] = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        assert_eq!(status.code(), Some(expected), "lumat {line}: {err}");
-        Printed { out, err }
+        Printed::by(self.command(line), expected)
     }
 
     #[track_caller]

@@ -44,9 +44,19 @@ pub fn for_each_strip_of<T: Send>(
     if step >= rows.len() {
         return strip(0, rows);
     }
-    let (count, strips) = (rows.len().div_ceil(step), Mutex::new(rows.strips(step).enumerate()));
+    let count = rows.len().div_ceil(step);
+    for_each_part(count, rows.strips(step), &|index, rows| strip(index * step, rows));
+}
+
+/// Calls `job` with each of the `count` parts and its number, in parallel.
+pub fn for_each_part<T>(
+    count: usize,
+    parts: impl Iterator<Item = T> + Send,
+    job: &(dyn Fn(usize, T) + Sync),
+) {
+    let parts = Mutex::new(parts.enumerate());
     for_each_job(count, &|_| {
-        let next = lock(&strips).next();
-        next.into_iter().for_each(|(index, rows)| strip(index * step, rows));
+        let next = lock(&parts).next();
+        next.into_iter().for_each(|(index, part)| job(index, part));
     });
 }

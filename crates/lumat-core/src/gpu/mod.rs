@@ -9,7 +9,7 @@ mod zeros;
 pub use lumat_cuda::LaunchShape;
 pub use rehearsal::{rehearse, rehearsed_architecture};
 pub(crate) use source::{BuildSettings, program, starting_early};
-pub use source::{KernelDebug, Source, headers, set_kernel_debug};
+pub use source::{KernelDebug, Source, headers, is_portable, set_kernel_debug};
 pub use table::Table;
 pub(crate) use work::stream_for;
 pub use work::{Work, driver_copy};

@@ -110,8 +110,11 @@ impl BuildSettings {
 }
 
 /// Whether kernels leave out the instructions of newer GPUs, so that one GPU can test both forms.
-static PORTABLE: LazyLock<bool> =
-    LazyLock::new(|| env::var_os("LUMAT_PORTABLE").is_some_and(|value| value == "1"));
+pub fn is_portable() -> bool {
+    static PORTABLE: LazyLock<bool> =
+        LazyLock::new(|| env::var_os("LUMAT_PORTABLE").is_some_and(|value| value == "1"));
+    *PORTABLE
+}
 
 /// Lets a kernel overlap its start with the end of the one before it, where the GPU can.
 ///
@@ -119,7 +122,7 @@ static PORTABLE: LazyLock<bool> =
 /// Each thread calls `wait_for_earlier_kernels` before it touches global memory.
 pub(crate) unsafe fn starting_early(function: Function) -> Function {
     // SAFETY: outside the portable form, that function is the wait which the driver asks for.
-    if *PORTABLE { function } else { unsafe { function.starting_early() } }
+    if is_portable() { function } else { unsafe { function.starting_early() } }
 }
 
 /// A program that can include the headers and `includes`.
@@ -137,8 +140,8 @@ pub(crate) fn program(
         KernelDebug::Lines => options.push("--generate-line-info".into()),
         KernelDebug::Device => options.push("--device-debug".into()),
     }
-    if *PORTABLE {
+    if is_portable() {
         options.push("-DLUMAT_PORTABLE".into());
     }
-    Program { name: name.into(), source, headers: files, options, name_expressions: Vec::new() }
+    Program { name: name.into(), source, headers: files, options, ..Program::default() }
 }

@@ -14,7 +14,7 @@ use std::sync::Mutex;
 use lumat_cuda::lock;
 
 use super::program::{Recipe, Text};
-use super::{Argument, Kernel, Launch, rehearse_launch};
+use super::{Argument, Kernel, Launch, rehearse_launch, signature_of};
 use crate::gpu::{Source, rehearsed_architecture};
 use crate::{Device, PixelFormat, Result, SampleType};
 
@@ -74,13 +74,22 @@ pub struct BuiltIn {
     source: &'static Source,
     name: &'static str,
     starts_early: bool,
+    is_for_one_architecture: bool,
+    is_sized_for_each_gpu: bool,
     instances: Mutex<Vec<(Vec<Constant>, &'static Kernel)>>,
 }
 
 impl BuiltIn {
     /// The kernel `name` of `source`.
     pub const fn new(source: &'static Source, name: &'static str) -> Self {
-        Self { source, name, starts_early: false, instances: Mutex::new(Vec::new()) }
+        Self {
+            source,
+            name,
+            starts_early: false,
+            is_for_one_architecture: false,
+            is_sized_for_each_gpu: false,
+            instances: Mutex::new(Vec::new()),
+        }
     }
 
     /// Like [`new`](Self::new), for a kernel that may start while the one before it is ending.
@@ -88,7 +97,29 @@ impl BuiltIn {
     /// # Safety
     /// Each thread calls `wait_for_earlier_kernels` before it touches global memory.
     pub const unsafe fn starting_early(source: &'static Source, name: &'static str) -> Self {
-        Self { source, name, starts_early: true, instances: Mutex::new(Vec::new()) }
+        let mut kernel = Self::new(source, name);
+        kernel.starts_early = true;
+        kernel
+    }
+
+    /// Allows instructions that later GPUs lack. The caller launches it only where they exist.
+    #[must_use]
+    pub const fn for_one_architecture(mut self) -> Self {
+        self.is_for_one_architecture = true;
+        self
+    }
+
+    /// Says that the caller fits its shared memory to the GPU, so that a rehearsal does not hold it
+    /// to what every GPU has.
+    #[must_use]
+    pub const fn sized_for_each_gpu(mut self) -> Self {
+        self.is_sized_for_each_gpu = true;
+        self
+    }
+
+    /// Compiles and loads an instance ahead of its first launch. Threads can do several at once.
+    pub fn prepare(&self, constants: &[Constant], device: Device) -> Result<()> {
+        signature_of(self.instance(constants), device).map(drop)
     }
 
     /// Like [`Kernel::launch_with`], for the instance with these template arguments. On host images,
@@ -104,6 +135,9 @@ impl BuiltIn {
     ) -> Result<()> {
         let kernel = self.instance(constants);
         match arguments.iter().find_map(Argument::image).map(|image| image.device()) {
+            Some(Device::Cpu) if self.is_sized_for_each_gpu => {
+                rehearse_launch(kernel, &launch.shared_bytes(0), arguments)
+            }
             Some(Device::Cpu) => rehearse_launch(kernel, launch, arguments),
             // SAFETY: the contract is the caller's.
             _ => unsafe { kernel.queue(launch, arguments) },
@@ -120,8 +154,11 @@ impl BuiltIn {
             let constants: Vec<_> = constants.iter().map(Constant::to_string).collect();
             name += &format!("<{}>", constants.join(", "));
         }
-        let (text, options) = (Text::BuiltIn(self.source), vec!["--fmad=false".into()]);
-        let kernel = Kernel::of(Recipe { text, name, options, defines: String::new() });
+        let kernel = Kernel::of(Recipe {
+            options: vec!["--fmad=false".into()],
+            is_for_one_architecture: self.is_for_one_architecture,
+            ..Recipe::new(Text::BuiltIn(self.source), name)
+        });
         let kernel = &*Box::leak(Box::new(Kernel { starts_early: self.starts_early, ..kernel }));
         instances.push((constants.to_vec(), kernel));
         kernel

@@ -66,12 +66,7 @@ impl Kernel {
 
     fn from_text(file_name: String, source: &str, name: &str) -> Self {
         let source = source.trim_start_matches('\u{feff}').into();
-        Self::of(Recipe {
-            text: Text::User { file_name, source },
-            name: name.into(),
-            options: Vec::new(),
-            defines: String::new(),
-        })
+        Self::of(Recipe::new(Text::User { file_name, source }, name.into()))
     }
 
     fn of(recipe: Recipe) -> Self {

@@ -23,9 +23,16 @@ pub(super) struct Recipe {
     pub(super) options: Vec<String>,
     /// The user's `#define` lines.
     pub(super) defines: String,
+    /// See [`nvrtc::Program::is_for_one_architecture`].
+    pub(super) is_for_one_architecture: bool,
 }
 
 impl Recipe {
+    pub(super) fn new(text: Text, name: String) -> Self {
+        let (options, defines) = Default::default();
+        Self { text, name, options, defines, is_for_one_architecture: false }
+    }
+
     pub(super) fn outline(&self) -> Outline {
         Outline::of(match &self.text {
             Text::User { source, .. } => source,
@@ -80,6 +87,7 @@ impl Recipe {
             program.options.retain(|option| !option.starts_with("--std"));
         }
         program.options.extend_from_slice(&self.options);
+        program.is_for_one_architecture = self.is_for_one_architecture;
         if let Text::User { .. } = self.text {
             includes::resolve(&mut program, &self.defines)?;
         }

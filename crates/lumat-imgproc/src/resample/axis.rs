@@ -6,7 +6,7 @@ use lumat_core::gpu::Table;
 use lumat_cuda::{PerProcess, lock};
 
 use super::cpu::Shuffles;
-use super::{Filter, Mapping, WEIGHT_BITS};
+use super::{Filter, Interpolation, MAX_SIDE, Mapping, WEIGHT_BITS};
 
 const MAX_SHORT_TAPS: usize = 8;
 const MAX_CACHED_AXES: usize = 64;
@@ -111,5 +111,37 @@ impl Axis {
 
     pub(super) fn shuffles(&self, channels: usize) -> &Shuffles {
         self.shuffles[channels - 1].get_or_init(|| Shuffles::new(self, channels))
+    }
+}
+
+/// The weights that `resize` has along one axis, for operations that resample by themselves.
+pub struct AxisWeights(Arc<Axis>);
+
+impl AxisWeights {
+    /// The longest result.
+    pub const MAX_COUNT: usize = MAX_SIDE;
+
+    /// From `length` pixels to `count`. Every window lies within the source.
+    pub fn new(method: Interpolation, antialias: bool, length: usize, count: usize) -> Self {
+        let scale = Mapping::scale_between(length, count, antialias);
+        let copies = length == count || length == 1;
+        let filter =
+            if copies { Filter::Nearest } else { Filter::new(method, antialias, [scale; 2]) };
+        Self(Axis::cached(Mapping::whole(filter, scale, length, count)))
+    }
+
+    /// The length of every window.
+    pub fn taps(&self) -> usize {
+        self.0.taps
+    }
+
+    /// The first source pixel of output `index`, and its weights.
+    pub fn window(&self, index: usize) -> (usize, &[f32]) {
+        self.0.float_window(index)
+    }
+
+    /// Each output's window as words: its first pixel, then the bits of its weights.
+    pub fn table(&self) -> &Table<i32> {
+        &self.0.float
     }
 }

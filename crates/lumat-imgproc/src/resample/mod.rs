@@ -13,6 +13,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use axis::Axis;
+pub use axis::AxisWeights;
 pub(crate) use cuda::SHARED as ARITHMETIC;
 use lumat_core::engine::{Chain, Code, RowSink, RowSource, Sampler};
 use lumat_core::{Device, PixelFormat, Result, SampleType, Size, ensure};

@@ -1,0 +1,71 @@
+//! Threads that each take a picture from its file to its output, on a stream of their own.
+//!
+//! They share one upscaler, which on a GPU is held only while its work is queued.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use lumat::{
+    Convert, Device, FileFormat, Image, ReadOptions, Result, Upscale, UpscalePlan, WriteOptions,
+};
+use lumat_cuda::lock;
+
+use super::jobs::Job;
+use crate::batch::Outputs;
+use crate::picture;
+
+pub(super) struct Workers<'a> {
+    pub(super) upscale: Mutex<Upscale>,
+    pub(super) device: Device,
+    pub(super) format: FileFormat,
+    pub(super) read_options: ReadOptions,
+    pub(super) write_options: WriteOptions,
+    pub(super) outputs: Outputs,
+    pub(super) note: &'a (dyn Fn(String) + Sync),
+    /// The most working memory so far, in MiB.
+    pub(super) peak: AtomicUsize,
+}
+
+impl Workers<'_> {
+    /// Gives nothing if the output was there already.
+    pub(super) fn process(&self, job: &Job) -> Result<Option<UpscalePlan>> {
+        job.error.clone().map_or(Ok(()), Err)?;
+        self.outputs.claim(&job.output, &job.input)?;
+        let any_size = ReadOptions::default().max_pixels(u64::MAX);
+        if job.resumes && lumat::imread_with(&job.output, &any_size).is_ok() {
+            return Ok(None);
+        }
+        let (image, profile) = picture::read(&job.input, &self.read_options)?;
+        let (result, plan) =
+            self.enlarge(image).map_err(|error| error.context(job.input.display()))?;
+        lumat::imwrite_with(
+            &job.output,
+            &result,
+            &self.write_options.clone().icc_profile(profile),
+        )?;
+        Ok(Some(plan))
+    }
+
+    fn enlarge(&self, mut image: Image) -> Result<(Image, UpscalePlan)> {
+        if self.device != Device::Cpu {
+            image = image.to(self.device)?;
+        }
+        if let Some(sample) = self.format.sample_in_place_of(image.sample()) {
+            let scale = sample.full_scale() / image.sample().full_scale();
+            image = lumat::convert(&image, &Convert::default().r#type(sample).scale(scale))?;
+        }
+        let mut upscale = lock(&self.upscale);
+        let plan = upscale.prepare(image.size(), image.format(), self.device)?;
+        self.format.check_holds(plan.size, plan.format)?;
+        let UpscalePlan { size, precision, blocks, block_size, .. } = plan;
+        let mebibytes = plan.memory.div_ceil(1 << 20);
+        if self.peak.fetch_max(mebibytes, Relaxed) < mebibytes {
+            (self.note)(format!(
+                "{} to {size} in {precision}, as {blocks} block(s) of up to {block_size}; \
+                 estimated peak of working memory: {mebibytes} MiB",
+                image.size()
+            ));
+        }
+        Ok((upscale.apply(&image)?, plan))
+    }
+}
