@@ -25,7 +25,8 @@ __all__ = ['abs', 'absdiff', 'adaptive_threshold', 'add', 'add_weighted', 'affin
     'resize', 'rotate', 'row_sum', 'running_average', 'RunningAverage', 'scale_add', 'scharr',
     'separable', 'shift_left', 'shift_right', 'sobel', 'split', 'sqrt', 'square', 'stereo_bm',
     'StereoBm', 'stereo_sgm', 'StereoSgm', 'subtract', 'sum', 'swap_channels', 'tag', 'threshold',
-    'transform_points', 'transpose', 'undistort', 'Undistort', 'warp_affine', 'warp_perspective']
+    'transform_points', 'transpose', 'undistort', 'Undistort', 'upscale', 'Upscale', 'warp_affine',
+    'warp_perspective']
 
 def abs(image: ImageLike, *, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Gives each sample's absolute value, in the same format.
@@ -2123,6 +2124,76 @@ class Undistort:
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
     def __init__(self, *, matrix: Rows | None = None, distortion: Rows | None = None, model: str = 'brown_conrady', new_matrix: Rows | None = None, size: Size | None = None, method: str = 'linear', border: str = 'constant', border_value: Numbers = 0) -> None: ...
+    def __call__(self, image: ImageLike, *, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image: ...
+
+def upscale(image: ImageLike, *, model: Path | None = None, model_dir: Path | None = None, mode: str = 'noise_scale', noise_level: int = 1, scale_ratio: float = 2, tta: bool = False, alpha: str = 'bicubic', precision: str = 'auto', memory: int | None = None, block_size: int | None = None, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Enlarges and denoises a picture with the waifu2x networks, vgg_7 and upconv_7.
+
+    The picture is gray, RGB or BGR, with or without alpha, in u8, u16, or f32 from 0 to 1, and
+    the result has the same format. Networks double it until it is large enough, and a bilinear
+    shrink gives any other ratio. With a luma model, colour is enlarged with a cubic. Hidden colour
+    under clear pixels has no effect.
+
+    It works in tiles, whose size never changes the result. Devices differ by one 8-bit level at
+    most in fp32, and two in fp16. It keeps its models and its memory from one picture to the next.
+
+    Args:
+        model: One network's file: waifu2x's `.json`, ncnn's `.param` or `.bin`, or `.safetensors`.
+            It runs once for each doubling, or once to denoise, whatever `noise_level` is.
+        model_dir: A folder with files named like `noise1_model`, `scale2.0x_model` and
+            `noise1_scale2.0x_model`. With neither this nor `model`: `./models`, `./models_rgb`, and
+            then the official upconv_7 for artwork, which is downloaded once.
+        mode: Whether to denoise, enlarge, or both. One of: noise, scale, noise_scale.
+        noise_level: How strongly to denoise, from 0 to 3.
+        scale_ratio: The result's size over the input's, above 0 and up to 1024. Sides are rounded
+            down.
+        tta: Whether to average the results for all eight turns and mirrorings of the picture.
+        alpha: How alpha is enlarged, or `white` to put the picture on white. One of: bicubic,
+            lanczos, model, white.
+        precision: What a GPU keeps between layers. `auto` is fp16 for 8-bit pictures on tensor
+            cores. One of: auto, fp16, fp32.
+        memory: The most working memory in MiB, apart from the input and the result. By default it
+            is 256 on the CPU, and on a GPU half of what is free, up to 4096.
+        block_size: The longest side of what a network takes at once, with its halo of 7 pixels. It
+            is 16 or more. Like `memory`, it changes the time and never the result.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+class Upscale:
+    r"""Enlarges and denoises a picture with the waifu2x networks, vgg_7 and upconv_7.
+
+    The picture is gray, RGB or BGR, with or without alpha, in u8, u16, or f32 from 0 to 1, and
+    the result has the same format. Networks double it until it is large enough, and a bilinear
+    shrink gives any other ratio. With a luma model, colour is enlarged with a cubic. Hidden colour
+    under clear pixels has no effect.
+
+    It works in tiles, whose size never changes the result. Devices differ by one 8-bit level at
+    most in fp32, and two in fp16. It keeps its models and its memory from one picture to the next.
+
+    Args:
+        model: One network's file: waifu2x's `.json`, ncnn's `.param` or `.bin`, or `.safetensors`.
+            It runs once for each doubling, or once to denoise, whatever `noise_level` is.
+        model_dir: A folder with files named like `noise1_model`, `scale2.0x_model` and
+            `noise1_scale2.0x_model`. With neither this nor `model`: `./models`, `./models_rgb`, and
+            then the official upconv_7 for artwork, which is downloaded once.
+        mode: Whether to denoise, enlarge, or both. One of: noise, scale, noise_scale.
+        noise_level: How strongly to denoise, from 0 to 3.
+        scale_ratio: The result's size over the input's, above 0 and up to 1024. Sides are rounded
+            down.
+        tta: Whether to average the results for all eight turns and mirrorings of the picture.
+        alpha: How alpha is enlarged, or `white` to put the picture on white. One of: bicubic,
+            lanczos, model, white.
+        precision: What a GPU keeps between layers. `auto` is fp16 for 8-bit pictures on tensor
+            cores. One of: auto, fp16, fp32.
+        memory: The most working memory in MiB, apart from the input and the result. By default it
+            is 256 on the CPU, and on a GPU half of what is free, up to 4096.
+        block_size: The longest side of what a network takes at once, with its halo of 7 pixels. It
+            is 16 or more. Like `memory`, it changes the time and never the result.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+    def __init__(self, *, model: Path | None = None, model_dir: Path | None = None, mode: str = 'noise_scale', noise_level: int = 1, scale_ratio: float = 2, tta: bool = False, alpha: str = 'bicubic', precision: str = 'auto', memory: int | None = None, block_size: int | None = None) -> None: ...
     def __call__(self, image: ImageLike, *, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image: ...
 
 def warp_affine(image: ImageLike, *, matrix: Rows | None = None, size: Size | None = None, method: str = 'linear', inverse: bool = False, border: str = 'constant', border_value: Numbers = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:

@@ -19,8 +19,6 @@ const AUTOMATIC: [&str; 2] = ["auto", "(auto)"];
 pub(super) struct Job {
     pub(super) input: PathBuf,
     pub(super) output: PathBuf,
-    /// Whether an output that is there and whole stays.
-    pub(super) resumes: bool,
     /// Why the job cannot be done, if that is known already.
     pub(super) error: Option<Error>,
 }
@@ -32,14 +30,19 @@ pub(super) enum Destination<'a> {
 }
 
 impl<'a> Destination<'a> {
-    pub(super) fn new(arguments: &'a Arguments, input: &Path) -> Self {
-        match &arguments.output {
+    pub(super) fn new(arguments: &'a Arguments, input: &Path) -> Result<Self> {
+        let is_pipe = |path: &Path| path == "-" || path.starts_with("/dev/stdout");
+        ensure!(
+            !arguments.output.as_deref().is_some_and(is_pipe),
+            "-o takes a file or a folder, not standard output"
+        );
+        Ok(match &arguments.output {
             None => Self::Beside,
             Some(path) if AUTOMATIC.iter().any(|&word| path.as_os_str() == word) => Self::Beside,
             Some(path) if input.is_dir() || names_a_folder(path) => Self::Folder(path),
             Some(path) if path.extension().is_some() => Self::File(path.clone()),
             Some(path) => Self::File(path.with_added_extension(&arguments.output_format)),
-        }
+        })
     }
 
     pub(super) fn format(&self, arguments: &Arguments) -> Result<FileFormat> {
@@ -115,12 +118,13 @@ impl Naming<'_> {
     }
 }
 
+/// The jobs, and every picture that was found.
 pub(super) fn plan(
     arguments: &Arguments,
     options: &UpscaleOptions,
     input: &Path,
     destination: Destination<'_>,
-) -> Result<Vec<Job>> {
+) -> Result<(Vec<Job>, Vec<PathBuf>)> {
     let is_sample = picture::is_sample(input);
     let is_folder =
         !is_sample && input.metadata().map_err(|error| io_error(input.display(), &error))?.is_dir();
@@ -139,12 +143,7 @@ pub(super) fn plan(
             Destination::File(path) => path,
             _ => naming.output(name.as_ref(), 0),
         };
-        return Ok(vec![Job {
-            input: input.into(),
-            output,
-            resumes: arguments.resume,
-            error: None,
-        }]);
+        return Ok((vec![Job { input: input.into(), output, error: None }], vec![input.into()]));
     }
 
     ensure!(
@@ -153,41 +152,37 @@ pub(super) fn plan(
         folder.display()
     );
     let recurses = arguments.recursive_directory.unwrap_or(is_our_form);
-    let found = match recurses {
+    let mut found = match recurses {
         true => folder::pictures(input, &[(folder, "is the output folder")]),
         false => folder::pictures_at_top(input),
     };
     let hint = if recurses { "" } else { "; -r 1 looks in the folders below" };
     ensure!(!found.is_empty(), "{} holds no pictures{hint}", input.display());
-    let job = |(output, Found { relative, error })| Job {
-        input: input.join(relative),
-        output,
-        resumes: arguments.resume,
-        error,
-    };
-    let mut jobs = naming.outputs(&found).into_iter().zip(found).map(job).collect();
-    if !naming.suffix.is_empty() {
-        keep_earlier_results(&mut jobs);
+    let pictures = found.iter().map(|it| input.join(&it.relative)).collect();
+    if folder.canonicalize().ok() == input.canonicalize().ok() {
+        drop_earlier_results(&mut found);
     }
-    Ok(jobs)
+    let job =
+        |(output, Found { relative, error })| Job { input: input.join(relative), output, error };
+    Ok((naming.outputs(&found).into_iter().zip(found).map(job).collect(), pictures))
 }
 
-/// Results of an earlier run that lie among the inputs are neither enlarged again nor replaced.
-fn keep_earlier_results(jobs: &mut Vec<Job>) {
-    let real = |path: &Path| path.canonicalize().ok();
-    let inputs: HashSet<_> = jobs.iter().filter_map(|job| real(&job.input)).collect();
-    let mut results = HashSet::new();
-    for job in jobs.iter_mut().filter(|job| !job.output.is_symlink()) {
-        if let Some(result) = real(&job.output).filter(|path| inputs.contains(path)) {
-            job.resumes = true;
-            results.insert(result);
-        }
-    }
-    if let Some(example) = results.iter().min() {
-        let (count, example) = (results.len(), example.display());
-        console::note(format_args!(
-            "keeping {count} earlier result(s) among the inputs, as {example}"
-        ));
-        jobs.retain(|job| real(&job.input).is_none_or(|path| !results.contains(&path)));
+/// The path less the suffix and the extension, if its name ends as those of results do.
+fn source_of(result: &Path) -> Option<PathBuf> {
+    let stem = result.file_stem()?.to_str().filter(|stem| stem.ends_with([']', ')']))?;
+    let starts = ["_[L", "_[x", "(noise", "(scale)"].iter().filter_map(|start| stem.rfind(start));
+    Some(result.with_file_name(&stem[..starts.max()?]))
+}
+
+/// Leaves out the results of earlier runs that lie beside their inputs.
+fn drop_earlier_results(found: &mut Vec<Found>) {
+    let names = |it: &Found| [it.relative.clone(), it.relative.with_extension("")];
+    let sources: HashSet<_> = found.iter().flat_map(names).collect();
+    let is_result =
+        |it: &mut Found| source_of(&it.relative).is_some_and(|it| sources.contains(&it));
+    let results: Vec<_> = found.extract_if(.., is_result).collect();
+    if let Some(example) = results.first() {
+        let (count, example) = (results.len(), example.relative.display());
+        console::note(format_args!("skipping {count} earlier result(s), as {example}"));
     }
 }

@@ -25,10 +25,10 @@ pub(crate) fn main(arguments: &Arguments) -> Result<()> {
         return if arguments.list_processor { list_processors() } else { list_formats() };
     };
     console::set_quiet(arguments.silent || arguments.log_level <= 1);
-    let destination = Destination::new(arguments, input);
+    let destination = Destination::new(arguments, input)?;
     let format = destination.format(arguments)?;
     let options = arguments.options(format);
-    let jobs = jobs::plan(arguments, &options, input, destination)?;
+    let (jobs, pictures) = jobs::plan(arguments, &options, input, destination)?;
     let device = choose_device(arguments)?;
     if format == FileFormat::WebP && matches!(arguments.image_quality, Some(0..=100)) {
         console::note("WebP is written losslessly, whatever the quality");
@@ -40,12 +40,13 @@ pub(crate) fn main(arguments: &Arguments) -> Result<()> {
     }
 
     let mut progress = Progress::new(jobs.len(), "pictures", input.is_dir());
-    let inputs: Vec<_> = jobs.iter().map(|job| job.input.as_path()).collect();
+    let inputs: Vec<_> = pictures.iter().map(|path| path.as_path()).collect();
     let planned = jobs.iter().map(|job| (job.output.clone(), job.input.clone()));
     let workers = Workers {
         upscale: upscale.into(),
         device,
         format,
+        resumes: arguments.resume,
         read_options: arguments.limits.read_options(),
         write_options: arguments.write_options(),
         outputs: Outputs::new(&inputs, planned.collect()),

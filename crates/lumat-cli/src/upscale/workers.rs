@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use lumat::{
     Convert, Device, FileFormat, Image, ReadOptions, Result, Upscale, UpscalePlan, WriteOptions,
 };
+use lumat_core::ensure;
 use lumat_cuda::lock;
 
 use super::jobs::Job;
@@ -18,6 +19,8 @@ pub(super) struct Workers<'a> {
     pub(super) upscale: Mutex<Upscale>,
     pub(super) device: Device,
     pub(super) format: FileFormat,
+    /// Whether an output that is there and whole stays.
+    pub(super) resumes: bool,
     pub(super) read_options: ReadOptions,
     pub(super) write_options: WriteOptions,
     pub(super) outputs: Outputs,
@@ -30,11 +33,13 @@ impl Workers<'_> {
     /// Gives nothing if the output was there already.
     pub(super) fn process(&self, job: &Job) -> Result<Option<UpscalePlan>> {
         job.error.clone().map_or(Ok(()), Err)?;
-        self.outputs.claim(&job.output, &job.input)?;
         let any_size = ReadOptions::default().max_pixels(u64::MAX);
-        if job.resumes && lumat::imread_with(&job.output, &any_size).is_ok() {
+        let may_be_done =
+            self.resumes && job.output.canonicalize().ok() != job.input.canonicalize().ok();
+        if may_be_done && lumat::imread_with(&job.output, &any_size).is_ok() {
             return Ok(None);
         }
+        self.outputs.claim(&job.output, &job.input)?;
         let (image, profile) = picture::read(&job.input, &self.read_options)?;
         let (result, plan) =
             self.enlarge(image).map_err(|error| error.context(job.input.display()))?;
@@ -58,6 +63,11 @@ impl Workers<'_> {
         let plan = upscale.prepare(image.size(), image.format(), self.device)?;
         self.format.check_holds(plan.size, plan.format)?;
         let UpscalePlan { size, precision, blocks, block_size, .. } = plan;
+        let most = self.read_options.max_pixels;
+        ensure!(
+            size.area() as u64 <= most,
+            "the result would be {size}, which is over {most} pixels; raise --max-pixels"
+        );
         let mebibytes = plan.memory.div_ceil(1 << 20);
         if self.peak.fetch_max(mebibytes, Relaxed) < mebibytes {
             (self.note)(format!(

@@ -169,7 +169,9 @@ fn the_plan_is_printed_and_limits_are_met_before_the_work() {
     work.fails("upscale a.png -o b.png --block-size 14").assert_says("at least 16");
     work.exits(2, "upscale a.png --memory 9k").assert_says("256M");
     work.fails("upscale a.png -o b.gif").assert_says("names no image format");
-    work.fails("upscale a.png -a 0").assert_says("inputs are never overwritten");
+    work.fails("upscale a.png -o -").assert_says("not standard output");
+    work.fails("upscale a.png --scale-ratio 20 --max-pixels 9999").assert_says("would be 800x180");
+    work.fails("upscale a.png -a 0 -z").assert_says("inputs are never overwritten");
 
     work.write("wide.png", &noise((8192, 1), PixelFormat::RGB8, 1));
     work.fails("upscale wide.png -o b.webp").assert_says("at most 16383 pixels a side");

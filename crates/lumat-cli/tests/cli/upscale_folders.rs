@@ -76,8 +76,10 @@ fn results_beside_their_inputs_are_not_enlarged_again() {
     work.succeeds("upscale in -m scale");
     let names = work.names_in("in");
     assert!(names.contains(&"b_[x2.00].png".into()));
-    work.succeeds("upscale in -m scale").assert_says("keeping 5 earlier result(s)");
+    work.succeeds("upscale in -m scale -z").assert_says("skipping 5 earlier result(s)");
+    work.fails("upscale in -m scale").assert_says("inputs are never overwritten");
     assert_eq!(work.names_in("in"), names);
+    work.succeeds("upscale in -m noise").assert_says("5/5 pictures");
 }
 
 #[test]

@@ -65,7 +65,7 @@ pub(crate) fn fetch(role: Role, announce: &dyn Fn(&str)) -> Result<PathBuf> {
 /// Other processes see the whole file or none of it.
 fn store(bytes: &[u8], folder: &Path, path: &Path) -> std::io::Result<()> {
     fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    let mut file = tempfile::Builder::new().make_in(folder, |name| fs::File::create_new(name))?;
     file.write_all(bytes)?;
     file.persist(path)?;
     Ok(())

@@ -1,7 +1,7 @@
 //! From the user's picture to planes of floats.
 //!
-//! The colour of a pixel with no opacity is hidden, and often junk. It is replaced by that of the
-//! nearest ring of pixels with some, so that the networks draw no edge there.
+//! The colour of a pixel with next to no opacity is hidden, and often junk. It is replaced by that of
+//! the nearest ring of pixels with more, so that the networks draw no edge there.
 
 use bytemuck::bytes_of;
 use lumat_core::cpu::for_each_part;
@@ -16,6 +16,8 @@ static PREPARE: BuiltIn = BuiltIn::new(&SOURCE, "lumat::upscale::prepare");
 
 /// One more than a network reads. Beyond it, hidden colour is black.
 const BLEED_RADIUS: isize = 8;
+/// Lossy alpha leaves opacities below this where there should be none.
+const FAINT: f32 = 1.0 / 32.0;
 
 /// The planes have one size, and start at `origin` of the picture.
 pub(crate) struct Prepare<'a> {
@@ -71,8 +73,9 @@ impl Prepare<'_> {
                 match &mut alpha {
                     Some(alpha) => {
                         alpha[x] = opacity;
-                        if opacity == 0.0 {
-                            shown = picture.bled(place);
+                        if opacity < FAINT {
+                            let own = if opacity > 0.0 { shown } else { [0.0; 3] };
+                            shown = picture.bled(place).unwrap_or(own);
                         }
                     }
                     None if has_alpha => {
@@ -111,10 +114,11 @@ impl<T: Sample> Fractions<'_, T> {
         Some(([0, 1, 2].map(fraction), fraction(last)))
     }
 
-    fn bled(&self, [x, y]: [isize; 2]) -> [f32; 3] {
+    fn bled(&self, [x, y]: [isize; 2]) -> Option<[f32; 3]> {
         let (mut sum, mut total) = ([0.0; 3], 0.0);
+        let least = FAINT * T::TYPE.full_scale() as f32;
         let shows = |place: &[isize; 2]| {
-            self.pixel(*place).is_some_and(|pixel| pixel[self.channels - 1] > T::default())
+            self.pixel(*place).is_some_and(|pixel| pixel[self.channels - 1].to_f32() >= least)
         };
         for radius in 1..=BLEED_RADIUS {
             for dy in -radius..=radius {
@@ -126,9 +130,9 @@ impl<T: Sample> Fractions<'_, T> {
                 }
             }
             if total > 0.0 {
-                return sum.map(|sum| sum / total);
+                return Some(sum.map(|sum| sum / total));
             }
         }
-        [0.0; 3]
+        None
     }
 }

@@ -6,6 +6,7 @@
 namespace lumat::upscale {
 
 constexpr int BLEED_RADIUS = 8;
+constexpr f32 FAINT = 1.f / 32;
 
 template <class P> constexpr int COLORS = P::CHANNELS < 3 ? 1 : 3;
 template <class P> constexpr bool HAS_ALPHA = P::CHANNELS % 2 == 0;
@@ -27,7 +28,8 @@ LUMAT_INLINE f32 luma_of(Floats<3> color, float3 shares) {
     return color[0] * shares.x + color[1] * shares.y + color[2] * shares.z;
 }
 
-template <class P> LUMAT_INLINE Floats<COLORS<P>> bled(Image<const P> picture, int x, int y) {
+template <class P>
+LUMAT_INLINE Floats<COLORS<P>> bled(Image<const P> picture, int x, int y, Floats<COLORS<P>> own) {
     constexpr int C = COLORS<P>;
     Floats<C> sum = {};
     f32 total = 0;
@@ -37,12 +39,13 @@ template <class P> LUMAT_INLINE Floats<COLORS<P>> bled(Image<const P> picture, i
                 if (!picture.contains(x + dx, y + dy)) continue;
                 const P pixel = picture.at(x + dx, y + dy);
                 const f32 weight = fraction(pixel[P::CHANNELS - 1]);
+                if (weight < FAINT) continue;
                 for (int c = 0; c < C; ++c) sum[c] += weight * fraction(pixel[c]);
                 total += weight;
             }
         }
     }
-    return each_channel<Floats<C>>([&](int c) { return total > 0 ? sum[c] / total : 0; });
+    return each_channel<Floats<C>>([&](int c) { return total > 0 ? sum[c] / total : own[c]; });
 }
 
 // The planes start at (left, top) of the picture. `luma` and `alpha` may be null.
@@ -60,7 +63,8 @@ __global__ void prepare(Image<const P> picture, int left, int top, bool flattens
             for (int c = 0; c < C; ++c) shown[c] = shown[c] * opacity + (1 - opacity);
         } else {
             alpha.at(x, y) = opacity;
-            if (opacity == 0) shown = bled(picture, left + x, top + y);
+            if (opacity == 0) shown = {};
+            if (opacity < FAINT) shown = bled(picture, left + x, top + y, shown);
         }
     }
     color.at(x, y) = shown;

@@ -65,10 +65,12 @@ plain_operation! {
     }
 }
 
-/// Something that takes a while.
+/// Something that a user may want to hear of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum UpscaleEvent<'a> {
+    /// One of the usual folders is not used, for this reason.
+    PassedOver(&'a str),
     /// A file of the official model is fetched from this address.
     Downloading(&'a str),
     /// Kernels are being compiled, since the disk cache lacks them.
@@ -85,6 +87,7 @@ pub enum UpscaleEvent<'a> {
 impl fmt::Display for UpscaleEvent<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::PassedOver(reason) => write!(formatter, "{reason}, so it is not used"),
             Self::Downloading(url) => write!(formatter, "downloading {url}"),
             Self::Compiling => {
                 formatter.write_str("compiling the networks for this GPU, which later runs skip")
@@ -122,7 +125,7 @@ struct State {
 }
 
 impl Upscale {
-    /// Checks the options and loads the models. Downloading and compiling are told on standard error.
+    /// Checks the options and loads the models. All events but tiles are told on standard error.
     pub fn new(options: &UpscaleOptions) -> Result<Self> {
         Self::with_observer(options, |event| {
             if !matches!(event, UpscaleEvent::Block { .. }) {
@@ -137,7 +140,7 @@ impl Upscale {
         observer: impl Fn(UpscaleEvent<'_>) + Send + 'static,
     ) -> Result<Self> {
         options.check()?;
-        let recipe = Recipe::new(options, &|url| observer(UpscaleEvent::Downloading(url)))?;
+        let recipe = Recipe::new(options, &observer)?;
         Ok(Self {
             options: options.clone(),
             recipe,

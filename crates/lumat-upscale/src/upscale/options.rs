@@ -83,7 +83,7 @@ options! {
 
 impl UpscaleOptions {
     pub(super) fn check(&self) -> Result<()> {
-        let Self { noise_level, scale_ratio, .. } = *self;
+        let (noise_level, scale_ratio) = (self.noise_level, self.ratio());
         ensure!(
             self.model.is_none() || self.model_dir.is_none(),
             "give a model or a model folder, not both"

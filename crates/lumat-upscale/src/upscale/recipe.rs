@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use lumat_core::{Result, ensure, invalid};
 
-use super::{UpscaleAlpha, UpscaleOptions};
+use super::{UpscaleAlpha, UpscaleEvent, UpscaleOptions};
 use crate::model::{self, Folder, Model, Role};
 use crate::network::Growth;
 
@@ -56,8 +56,11 @@ impl Roles {
 }
 
 impl Recipe {
-    /// Finds and loads the models. `announce` hears of each download.
-    pub(super) fn new(options: &UpscaleOptions, announce: &dyn Fn(&str)) -> Result<Self> {
+    /// Finds and loads the models.
+    pub(super) fn new(
+        options: &UpscaleOptions,
+        observer: &dyn Fn(UpscaleEvent<'_>),
+    ) -> Result<Self> {
         if let Some(path) = &options.model {
             let model = model::load(path)?;
             let only_denoises =
@@ -81,14 +84,18 @@ impl Recipe {
             })?;
             return Self::of_roles(options, &roles, &|role| folder.file(role));
         }
-        for folder in USUAL_FOLDERS.iter().filter_map(|path| Folder::read(Path::new(path)).ok()) {
-            if let Ok(roles) = Roles::in_folder(options, &folder) {
-                return Self::of_roles(options, &roles, &|role| folder.file(role));
+        for name in USUAL_FOLDERS {
+            let Ok(folder) = Folder::read(Path::new(name)) else { continue };
+            match Roles::in_folder(options, &folder) {
+                Ok(roles) => return Self::of_roles(options, &roles, &|role| folder.file(role)),
+                Err(role) => observer(UpscaleEvent::PassedOver(&format!("./{name} has no {role}"))),
             }
         }
         let roles = Roles::among(options, &|role| !matches!(role, Role::Noise(_)));
         let roles = roles.map_err(|role| invalid!("there is no official {role}"))?;
-        Self::of_roles(options, &roles, &|role| model::fetch(role, announce))
+        Self::of_roles(options, &roles, &|role| {
+            model::fetch(role, &|url| observer(UpscaleEvent::Downloading(url)))
+        })
     }
 
     pub(super) fn of_one(options: &UpscaleOptions, model: Model) -> Self {

@@ -221,6 +221,20 @@ fn hidden_colour_has_no_effect_and_alpha_is_kept() {
 }
 
 #[test]
+fn nearly_clear_pixels_make_no_fringe_and_alone_keep_their_colour() {
+    let pixels = [[200.0, 90.0, 30.0, 255.0].repeat(3), [0.0, 0.0, 0.0, 2.0].repeat(4)].concat();
+    let faint = Image::full((7, 1), RGBA8, Device::Cpu, [200, 90, 30, 2]).unwrap();
+    for device in devices() {
+        let color = |picture: &Image| {
+            mapped(&run(&exact(), UPCONV, picture, device), RGB8, |it| it[..3].to_vec())
+        };
+        let opaque = color(&mapped(&faint, RGB8, |it| it[..3].to_vec()));
+        assert_close(&color(&image_of((7, 1), RGBA8, &pixels)), &opaque, 1.0, "beside opaque");
+        assert_close(&color(&faint), &opaque, 1.0, "alone");
+    }
+}
+
+#[test]
 fn clear_pictures_stay_clear_or_become_white() {
     let clear = mapped(&noise((3, 2), RGB8, 1), RGBA8, |it| [it, &[0.0]].concat());
     let white = Image::full((3, 2), RGB8, Device::Cpu, 255).unwrap();

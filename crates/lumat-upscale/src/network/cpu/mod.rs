@@ -31,13 +31,18 @@ pub(super) type Buffers = [Vec<Lanes>; 2];
 
 /// They are not images, whose memory would be kept for reuse beyond the user's limit.
 pub(super) fn buffers(bytes: [usize; 2]) -> Result<Buffers> {
+    /// glibc would keep a smaller block for each thread that frees one. Unused pages cost nothing.
+    const LEAST_RESERVED: usize = 33 << 20;
     let buffer = |bytes: usize| {
-        bytemuck::allocation::try_zeroed_vec(bytes / size_of::<Lanes>()).map_err(|()| {
+        let mut buffer = Vec::new();
+        buffer.try_reserve_exact(bytes.max(LEAST_RESERVED) / size_of::<Lanes>()).map_err(|_| {
             Error::new(
                 ErrorKind::OutOfMemory,
                 format!("out of host memory: cannot allocate {bytes} bytes"),
             )
-        })
+        })?;
+        buffer.resize(bytes / size_of::<Lanes>(), Lanes([0.0; LANES]));
+        Result::<_>::Ok(buffer)
     };
     Ok([buffer(bytes[0])?, buffer(bytes[1])?])
 }

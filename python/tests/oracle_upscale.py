@@ -1,0 +1,3 @@
+"""OpenCV has no waifu2x: see test_upscale.py."""
+
+CHECKED_ELSEWHERE = {"upscale"}
