@@ -11,7 +11,9 @@ accepted wherever an image is, without a copy. Sizes are (width, height).
 """
 
 from . import _exit, _libraries, _native, _operations, _operators
+from ._frames import RgbdFrame
 from ._native import (
+    Aligner,
     Camera,
     CompileError,
     CudaError,
@@ -24,6 +26,8 @@ from ._native import (
     Pool,
     Records,
     Rectifier,
+    RgbdCalibration,
+    RgbdProcessor,
     Scalars,
     StereoCalibration,
     Stream,
@@ -44,8 +48,11 @@ from ._native import (
     pinned,
     read_camera,
     read_disparity,
+    read_rgbd_calibration,
     read_stereo_calibration,
     sample_picture,
+    sample_rgbd_calibration,
+    sample_rgbd_frames,
     sample_stereo_calibration,
     sample_stereo_pair,
     set_kernel_debug,
@@ -61,6 +68,7 @@ __version__: str = _native.VERSION
 from_dlpack = asimage
 
 __all__ = [
+    "Aligner",
     "Camera",
     "CompileError",
     "CudaError",
@@ -73,6 +81,9 @@ __all__ = [
     "Pool",
     "Records",
     "Rectifier",
+    "RgbdCalibration",
+    "RgbdFrame",
+    "RgbdProcessor",
     "Scalars",
     "StereoCalibration",
     "Stream",
@@ -94,8 +105,11 @@ __all__ = [
     "pinned",
     "read_camera",
     "read_disparity",
+    "read_rgbd_calibration",
     "read_stereo_calibration",
     "sample_picture",
+    "sample_rgbd_calibration",
+    "sample_rgbd_frames",
     "sample_stereo_calibration",
     "sample_stereo_pair",
     "set_kernel_debug",

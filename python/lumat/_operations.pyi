@@ -9,22 +9,24 @@ from ._types import Box, Boxes, DType, ImageLike, Numbers, Path, Rows, Size, Tex
 
 __all__ = ['abs', 'absdiff', 'adaptive_threshold', 'add', 'add_weighted', 'affine_map',
     'alpha_composite', 'bilateral', 'bitwise_and', 'bitwise_not', 'bitwise_or', 'bitwise_xor',
-    'blend', 'box_filter', 'canny', 'canny_from_gradients', 'cart_to_polar', 'clahe', 'color',
-    'color_disparity', 'colormap', 'column_sum', 'compare', 'connected_components', 'convert',
-    'convolve', 'count_nonzero', 'crop', 'demosaic', 'dft', 'dilate', 'disparity_bilateral',
+    'blend', 'box_filter', 'canny', 'canny_from_gradients', 'cart_to_polar', 'clahe', 'clip_depth',
+    'color', 'color_depth', 'color_disparity', 'colormap', 'column_sum', 'compare',
+    'connected_components', 'convert', 'convolve', 'count_nonzero', 'crop', 'decimate_depth',
+    'demosaic', 'depth_to_points', 'DepthToPoints', 'dft', 'dilate', 'disparity_bilateral',
     'disparity_from_x16', 'disparity_to_depth', 'disparity_to_points', 'disparity_to_x16',
     'distance_transform', 'divide', 'draw_boxes', 'draw_circles', 'draw_lines', 'draw_points',
-    'equalize', 'erode', 'exp', 'expression', 'fill_disparity', 'filter', 'flip', 'gamma',
-    'gaussian', 'gemm', 'good_features', 'gray', 'harris', 'histogram', 'hough_circles',
+    'equalize', 'erode', 'exp', 'expression', 'fill_depth', 'fill_disparity', 'filter', 'flip',
+    'gamma', 'gaussian', 'gemm', 'good_features', 'gray', 'harris', 'histogram', 'hough_circles',
     'hough_lines', 'hough_segments', 'in_range', 'integral', 'invert', 'kernel', 'laplacian', 'log',
-    'lut', 'magnitude', 'magnitude_squared', 'match_template', 'max', 'mean_shift', 'mean_stddev',
-    'median', 'merge', 'min', 'min_eigenvalue', 'min_max', 'moments', 'morphology', 'multiply',
-    'multiply_spectra', 'nl_means', 'norm', 'norm_diff', 'normalize', 'otsu', 'otsu_level', 'pad',
-    'perspective_map', 'phase', 'polar_to_cart', 'pow', 'premultiply', 'preprocess',
-    'project_points', 'pyr_down', 'pyr_up', 'rect_stddev', 'reduce', 'remap', 'remove_speckles',
-    'resize', 'rotate', 'row_sum', 'running_average', 'RunningAverage', 'scale_add', 'scharr',
-    'separable', 'shift_left', 'shift_right', 'sobel', 'split', 'sqrt', 'square', 'stereo_bm',
-    'StereoBm', 'stereo_sgm', 'StereoSgm', 'subtract', 'sum', 'swap_channels', 'tag', 'threshold',
+    'luma', 'lut', 'magnitude', 'magnitude_squared', 'match_template', 'max', 'mean_shift',
+    'mean_stddev', 'median', 'merge', 'min', 'min_eigenvalue', 'min_max', 'moments', 'morphology',
+    'multiply', 'multiply_spectra', 'nl_means', 'norm', 'norm_diff', 'normalize', 'normals', 'otsu',
+    'otsu_level', 'pad', 'perspective_map', 'phase', 'polar_to_cart', 'pow', 'premultiply',
+    'preprocess', 'project_points', 'pyr_down', 'pyr_up', 'rect_stddev', 'reduce', 'remap',
+    'remove_speckles', 'resize', 'rotate', 'row_sum', 'running_average', 'RunningAverage',
+    'scale_add', 'scharr', 'separable', 'shift_left', 'shift_right', 'sobel', 'spatial_filter',
+    'split', 'split_infrared', 'sqrt', 'square', 'stereo_bm', 'StereoBm', 'stereo_sgm', 'StereoSgm',
+    'subtract', 'sum', 'swap_channels', 'tag', 'temporal_filter', 'TemporalFilter', 'threshold',
     'transform_points', 'transpose', 'undistort', 'Undistort', 'upscale', 'Upscale', 'warp_affine',
     'warp_perspective']
 
@@ -290,6 +292,19 @@ def clahe(image: ImageLike, *, clip: float = 40, tiles: int | Size = 8, out: Ima
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
 
+def clip_depth(image: ImageLike, *, min: float = 0.1, max: float = 4, unit: float = 0.001, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Sets raw depth to 0 where it lies outside a range of distances, whose ends belong to it.
+
+    Equal to librealsense's `threshold_filter`.
+
+    Args:
+        min: The nearest distance to keep, in metres.
+        max: The farthest.
+        unit: The metres in one count of depth.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
 def color(image: ImageLike, *, to: str | None = None, matrix: str | None = None, range: str | None = None, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Converts an image to another colour, with the same sample type.
 
@@ -325,6 +340,23 @@ def color(image: ImageLike, *, to: str | None = None, matrix: str | None = None,
             of: bt601, bt709, bt2020.
         range: The range of a video result. By default that of a video input, or else limited. One
             of: limited, full.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def color_depth(image: ImageLike, *, scheme: str = 'jet', min: float | None = None, max: float | None = None, unit: float = 0.001, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Shows raw depth in false colours, as RGB u8, and black where there is none.
+
+    Unless `min` or `max` is set, each colour goes to as many pixels, so its meaning changes from
+    frame to frame. This is librealsense's `colorizer`, within 1 level. Every device gives the same
+    pixels.
+
+    Args:
+        scheme: The colours. One of: jet, classic, white_to_black, black_to_white, bio, cold, warm,
+            quantized, pattern, hue.
+        min: The distance that takes the first colour, in metres. With `max` alone it is 0.
+        max: The distance that takes the last colour. With `min` alone it is 6.
+        unit: The metres in one count of depth.
         out: What to write to and give back, in place of a new result.
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
@@ -466,6 +498,19 @@ def crop(image: ImageLike, *, rect: Box | None = None, out: ImageLike | None = N
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
 
+def decimate_depth(image: ImageLike, *, factor: int = 2, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Shrinks raw depth by a whole factor, passing over pixels that have none.
+
+    A factor of 2 or 3 takes the median of each square, and a larger one the mean, rounded down.
+    Squares that stick out are dropped, and zeros then pad each side to a multiple of 4. Equal to
+    librealsense's `decimation_filter`.
+
+    Args:
+        factor: The side of a square, 1 to 8.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
 def demosaic(image: ImageLike, *, pattern: str | None = None, method: str = 'bilinear', to: str = 'rgb', out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Makes a colour image from a sensor's Bayer mosaic, with the same sample type.
 
@@ -487,6 +532,50 @@ def demosaic(image: ImageLike, *, pattern: str | None = None, method: str = 'bil
         out: What to write to and give back, in place of a new result.
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
+
+def depth_to_points(image: ImageLike, *, matrix: Rows | None = None, distortion: Rows | None = None, model: str = 'brown_conrady', unit: float | None = None, missing: str = 'nan', out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Turns depth, one channel of u16 or f32, into points: three channels of f32, in metres.
+
+    Depth is z, not the length of the ray. Depth that is not positive and finite gives no point.
+    This is librealsense's `pointcloud`, within 1e-5 m. Every device gives the same bits. A side
+    has at most 16384 pixels.
+
+    The pixels' rays are computed on the host, which is slow for a lens with distortion. A pipeline
+    or a `DepthToPoints` keeps them until the size changes, so use one of those for video.
+
+    Args:
+        matrix: The camera matrix: `fx,0,cx;0,fy,cy;0,0,1`.
+        distortion: The lens's coefficients, in OpenCV's order. Unset, they are 0.
+        model: What the coefficients mean. One of: brown_conrady, fisheye, inverse_brown_conrady,
+            modified_brown_conrady, ftheta.
+        unit: The metres in a depth of 1. Unset, it is 0.001 for u16 and 1 for f32.
+        missing: What a pixel without depth gives. One of: nan, zero.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+class DepthToPoints:
+    r"""Turns depth, one channel of u16 or f32, into points: three channels of f32, in metres.
+
+    Depth is z, not the length of the ray. Depth that is not positive and finite gives no point.
+    This is librealsense's `pointcloud`, within 1e-5 m. Every device gives the same bits. A side
+    has at most 16384 pixels.
+
+    The pixels' rays are computed on the host, which is slow for a lens with distortion. A pipeline
+    or a `DepthToPoints` keeps them until the size changes, so use one of those for video.
+
+    Args:
+        matrix: The camera matrix: `fx,0,cx;0,fy,cy;0,0,1`.
+        distortion: The lens's coefficients, in OpenCV's order. Unset, they are 0.
+        model: What the coefficients mean. One of: brown_conrady, fisheye, inverse_brown_conrady,
+            modified_brown_conrady, ftheta.
+        unit: The metres in a depth of 1. Unset, it is 0.001 for u16 and 1 for f32.
+        missing: What a pixel without depth gives. One of: nan, zero.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+    def __init__(self, *, matrix: Rows | None = None, distortion: Rows | None = None, model: str = 'brown_conrady', unit: float | None = None, missing: str = 'nan') -> None: ...
+    def __call__(self, image: ImageLike, *, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image: ...
 
 def dft(image: ImageLike, *, inverse: bool = False, scale: bool = False, rows: bool = False, output: str = 'complex', width: int | None = None, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Gives the discrete Fourier transform of real numbers (one channel) or complex ones (two).
@@ -756,6 +845,18 @@ def expression(image: ImageLike, other: ImageLike | None = None, *, code: Text |
             f16, f32, f64.
         values: Up to 8 named numbers, which can change without a new compilation, as in
             `gain=1.5,level=200`.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def fill_depth(image: ImageLike, *, source: str = 'farthest', out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Fills the holes of raw depth in reading order, so that a filled pixel fills later ones.
+
+    The first column stays as it is, and so do the first and last row unless `source` is `left`.
+    Equal to librealsense's `hole_filling_filter`.
+
+    Args:
+        source: The neighbour that fills a hole. One of: left, farthest, nearest.
         out: What to write to and give back, in place of a new result.
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
@@ -1097,6 +1198,18 @@ def log(image: ImageLike, *, out: ImageLike | None = None, mask: ImageLike | Non
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
 
+def luma(image: ImageLike, *, type: DType = 'u8', out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Gives the Y of a video format as gray, exactly as it is stored.
+
+    `gray` stretches limited range to 0 to 255, and this does not. From YUYV it is librealsense's
+    Y8 and Y16.
+
+    Args:
+        type: u8, or u16 for Y times 256. One of: u8, i8, u16, i16, i32, f16, f32, f64.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
 def lut(image: ImageLike, table: ImageLike, *, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Replaces each sample by the entry of `table` that it numbers.
 
@@ -1405,6 +1518,21 @@ def normalize(image: ImageLike, mask: ImageLike | None = None, *, kind: str = 'm
         out: What to write to and give back, in place of a new result.
     """
 
+def normals(image: ImageLike, *, radius: int = 1, max_jump: float = 0.05, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Finds the unit normal at each of an image of points, facing the camera: three channels of f32.
+
+    It is perpendicular to the lines that join the neighbours left and right, and above and below.
+    Where one is missing or lies across an edge, the pixel's own point stands in. Without either
+    neighbour of a pair, or without a point, it is NaN. Every device gives the same bits.
+
+    Args:
+        radius: The pixels to each neighbour, 1 to 64. More evens out a sensor's noise.
+        max_jump: A neighbour lies across an edge if its z differs by more than this share of the
+            pixel's.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
 def otsu(image: ImageLike, *, max: float | None = None, mode: str = 'binary', out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Thresholds each channel at the level that Otsu's method finds for it. The format stays.
 
@@ -1543,12 +1671,13 @@ def project_points(image: ImageLike, *, matrix: Rows | None = None, distortion: 
     Points are three channels of f32 in the camera's frame, where `transform_points` brings
     them. One that is not finite, or whose z is not positive, gives NaN. Otherwise this is OpenCV's
     `projectPoints`, or that of `cv::fisheye`, and it heeds skew. It is computed in f64. Every
-    device gives the same bits, but for a fisheye's last place.
+    device gives the same bits, but for the last place with a fisheye or F-theta lens.
 
     Args:
         matrix: The camera matrix: `fx,0,cx;0,fy,cy;0,0,1`.
         distortion: The lens's coefficients, in OpenCV's order. Unset, they are 0.
-        model: What the coefficients mean. One of: brown_conrady, fisheye.
+        model: What the coefficients mean. One of: brown_conrady, fisheye, inverse_brown_conrady,
+            modified_brown_conrady, ftheta.
         out: What to write to and give back, in place of a new result.
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
@@ -1810,11 +1939,39 @@ def sobel(image: ImageLike, *, dx: int = 1, dy: int = 0, size: int = 3, scale: f
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
 
+def spatial_filter(image: ImageLike, *, alpha: float = 0.5, delta: int = 20, iterations: int = 2, fill: int = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Smooths raw depth and keeps its edges, with a running average to the right, left, down and up.
+
+    This is librealsense's `spatial_filter` on depth, within 1 count. Every device gives the same
+    pixels.
+
+    Args:
+        alpha: The weight of each pixel against the average before it, from 0 to 1. Less is
+            smoother.
+        delta: The step, in counts of raw depth, that is an edge and stays.
+        iterations: How often the four passes run, 1 to 16.
+        fill: The pixels of a hole that each pass along a row fills from its edge. librealsense's
+            modes 1 to 5 are 1, 3, 7, 15 and 254.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
 def split(image: ImageLike, *, out: Sequence[ImageLike] | None = None, mask: ImageLike | None = None) -> tuple[Image, ...]:
     r"""Gives each channel as a gray image, in the order in which they are stored.
 
     The sample type stays. A pipeline goes on with the first channel, and keeps the others as
     `@channel1` to `@channel3`. Equal to OpenCV's `split`.
+
+    Args:
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def split_infrared(image: ImageLike, *, out: Sequence[ImageLike] | None = None, mask: ImageLike | None = None) -> tuple[Image, Image]:
+    r"""Splits a RealSense camera's interleaved infrared pair into two gray images, left and right.
+
+    Two channels of u8 are Y8I, and give u8. Three of u8 are Y12I and two of u16 are Y16I; their 10
+    bits are stretched to all of u16. A pipeline goes on with the left image, and keeps `@right`.
 
     Args:
         out: What to write to and give back, in place of a new result.
@@ -2035,6 +2192,25 @@ def tag(image: ImageLike, *, color: str | None = None, matrix: str | None = None
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
 
+class TemporalFilter:
+    r"""Averages raw depth over frames where it stays still, and bridges brief holes.
+
+    Later frames have the first one's size and device. This is librealsense's `temporal_filter` on
+    depth, within 1 count. Every device gives the same pixels.
+
+    Args:
+        alpha: The weight of each new frame, from 0 to 1. Less is smoother.
+        delta: The change, in counts of raw depth, that is motion and starts the average anew.
+        persistence: When a pixel without depth shows its last one. One of: off, 8_of_8, 2_of_3,
+            2_of_4, 2_of_8, 1_of_2, 1_of_5, 1_of_8, always.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+    def __init__(self, *, alpha: float = 0.4, delta: int = 20, persistence: str = '2_of_4') -> None: ...
+    def __call__(self, image: ImageLike, *, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image: ...
+
+temporal_filter = TemporalFilter
+
 def threshold(image: ImageLike, *, value: float | None = None, max: float | None = None, mode: str = 'binary', out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Compares every sample, alpha included, with a value. The result has the same format.
 
@@ -2087,7 +2263,8 @@ def undistort(image: ImageLike, *, matrix: Rows | None = None, distortion: Rows 
     Args:
         matrix: The camera matrix: `fx,0,cx;0,fy,cy;0,0,1`.
         distortion: The lens's coefficients, in OpenCV's order. Unset, they are 0.
-        model: What the coefficients mean. One of: brown_conrady, fisheye.
+        model: What the coefficients mean. One of: brown_conrady, fisheye, inverse_brown_conrady,
+            modified_brown_conrady, ftheta.
         new_matrix: The output's camera matrix, if it is not `matrix`. Shorter focal lengths show
             more.
         size: The size of the output, if it is not the image's.
@@ -2112,7 +2289,8 @@ class Undistort:
     Args:
         matrix: The camera matrix: `fx,0,cx;0,fy,cy;0,0,1`.
         distortion: The lens's coefficients, in OpenCV's order. Unset, they are 0.
-        model: What the coefficients mean. One of: brown_conrady, fisheye.
+        model: What the coefficients mean. One of: brown_conrady, fisheye, inverse_brown_conrady,
+            modified_brown_conrady, ftheta.
         new_matrix: The output's camera matrix, if it is not `matrix`. Shorter focal lengths show
             more.
         size: The size of the output, if it is not the image's.

@@ -18,7 +18,16 @@ class _HasArrayInterface(Protocol):
     @property
     def __array_interface__(self) -> Any: ...
 
-ImageLike: TypeAlias = _HasDLPack | _HasCudaArrayInterface | _HasArrayInterface
+class _RealSenseFrame(Protocol):
+    def is_video_frame(self) -> bool: ...
+
+class Intrinsics(Protocol):
+    ppx: float
+
+class Extrinsics(Protocol):
+    rotation: Any
+
+ImageLike: TypeAlias = _HasDLPack | _HasCudaArrayInterface | _HasArrayInterface | _RealSenseFrame
 Numbers: TypeAlias = float | Sequence[float] | Scalars | NDArray[Any]
 # A matrix, or things to draw. Records are array-like too.
 Rows: TypeAlias = ArrayLike | dict[str, Any] | Sequence[dict[str, Any]]

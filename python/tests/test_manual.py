@@ -8,7 +8,9 @@ import pytest
 import lumat as lm
 
 DOCS = Path(__file__).parents[2] / "docs"
-PAGES = "".join((DOCS / f"{page}.md").read_text() for page in ["python", "stereo", "upscaling"])
+PAGES = "".join(
+    (DOCS / f"{page}.md").read_text() for page in ["python", "stereo", "upscaling", "rgbd"]
+)
 SNIPPETS = re.findall(r"```python\n(.*?)```", PAGES, re.DOTALL)
 
 

@@ -7,6 +7,7 @@ mod device;
 mod info;
 mod ops;
 mod picture;
+mod rgbd;
 mod run;
 mod stereo;
 mod upscale;
@@ -25,6 +26,9 @@ enum Command {
     Run(run::Arguments),
     /// Find the disparity, depth or point cloud of a stereo pair, or of two folders.
     Stereo(Box<stereo::Arguments>),
+    /// Align a depth camera's saved frames, or make point clouds of them.
+    #[command(subcommand)]
+    Rgbd(Box<rgbd::Command>),
     /// Enlarge and denoise a picture, or a folder of them, with waifu2x.
     Upscale(Box<upscale::Arguments>),
     /// List the operations, or describe one.
@@ -45,6 +49,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let outcome = match Command::try_parse_from(arguments) {
         Ok(Command::Run(arguments)) => run::main(&arguments),
         Ok(Command::Stereo(arguments)) => stereo::main(&arguments),
+        Ok(Command::Rgbd(command)) => rgbd::main(&command),
         Ok(Command::Upscale(arguments)) => upscale::main(&arguments),
         Ok(Command::Ops(arguments)) => ops::main(&arguments),
         Ok(Command::Info) => info::main(),

@@ -1,8 +1,34 @@
-//! Maps of disparity or depth: one channel of f32, with NaN where there is no value.
+//! The formats of disparity and depth.
 
 use lumat_core::{Color, PixelFormat, Result, SampleType, ensure};
 
+/// Disparity, or depth in metres, with NaN where there is no value.
 pub(crate) const MAP: PixelFormat = PixelFormat::new(Color::Gray, SampleType::F32);
+/// A depth camera's own counts, with 0 where there is no value.
+pub(crate) const RAW_DEPTH: PixelFormat = PixelFormat::new(Color::Gray, SampleType::U16);
+
+pub(crate) fn check_raw_depth(format: PixelFormat) -> Result<()> {
+    ensure!(
+        format.sample() != SampleType::U8,
+        "this is {format}, a picture of depth, whose colours or 256 grays no longer hold the \
+         distances; save the camera's own 16-bit frame instead, as PNG, TIFF, .npy or raw"
+    );
+    ensure!(
+        format.channels() == 1 && format.sample() == SampleType::U16,
+        "raw depth is one channel of u16, not {format}; `convert type=u16 scale=1000` turns metres \
+         into millimetres"
+    );
+    Ok(())
+}
+
+/// The metres in one count of raw depth.
+pub(crate) fn depth_unit(unit: f64) -> Result<f32> {
+    ensure!(
+        (1e-9..=1e9).contains(&unit),
+        "the depth unit is the length of one count, such as 0.001 m, and cannot be {unit}"
+    );
+    Ok(unit as f32)
+}
 
 /// Refuses what is not disparity in pixels. Integers are mostly sixteenths, which would give a scene
 /// 16 times too small.

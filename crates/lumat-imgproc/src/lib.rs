@@ -42,6 +42,7 @@ mod pad;
 mod polar;
 mod preprocess;
 mod rank;
+mod raw_frames;
 mod rect_stddev;
 mod regions;
 mod resample;
@@ -96,6 +97,7 @@ lumat_core::families! {
     pad,
     polar,
     preprocess,
+    raw_frames,
     rect_stddev,
     resize,
     running_average,

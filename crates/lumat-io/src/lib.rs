@@ -13,7 +13,10 @@ mod ply;
 mod read;
 mod write;
 
-pub use calibration::{CalibrationOptions, LengthUnit, read_camera, read_stereo_calibration};
+pub use calibration::{
+    CalibrationOptions, LengthUnit, RgbdCalibrationOptions, read_camera, read_rgbd_calibration,
+    read_stereo_calibration,
+};
 pub use disparity::{read_disparity, write_disparity};
 pub use file_format::FileFormat;
 pub use ply::write_ply;

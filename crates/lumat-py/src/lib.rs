@@ -30,8 +30,9 @@ mod _native {
 
     #[pymodule_export]
     use crate::cameras::{
-        PyCamera, PyRectifier, PyStereoCalibration, read_camera, read_stereo_calibration,
-        split_side_by_side, write_ply,
+        PyAligner, PyCamera, PyRectifier, PyRgbdCalibration, PyRgbdProcessor, PyStereoCalibration,
+        read_camera, read_rgbd_calibration, read_stereo_calibration, sample_rgbd_calibration,
+        sample_rgbd_frames, split_side_by_side, write_ply,
     };
     #[pymodule_export]
     use crate::error::{CompileError, CudaError, FatalCudaError, UnavailableError};

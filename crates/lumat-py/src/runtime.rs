@@ -12,7 +12,7 @@ use crate::ordering::{SCOPES, foreign_stream};
 
 type Object<'py> = Bound<'py, PyAny>;
 
-fn device_or_default(device: Option<&Object<'_>>) -> PyResult<Device> {
+pub(crate) fn device_or_default(device: Option<&Object<'_>>) -> PyResult<Device> {
     device.map_or_else(|| Ok(lumat_cli::automatic_device().0), arguments::device)
 }
 

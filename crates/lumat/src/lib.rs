@@ -20,6 +20,7 @@
 pub mod catalogue;
 mod pipeline;
 mod sample_picture;
+mod sample_rgbd;
 mod sample_stereo;
 #[cfg(test)]
 mod stress_tests;
@@ -36,15 +37,17 @@ pub use lumat_depth::operations::*;
 pub use lumat_imgproc::operations::*;
 #[cfg(feature = "io")]
 pub use lumat_io::{
-    CalibrationOptions, FileFormat, LengthUnit, PngCompression, ReadOptions, WriteOptions,
-    imdecode, imencode, imread, imread_with, imread_with_profile, imwrite, imwrite_with,
-    read_camera, read_stereo_calibration, write_ply, write_tensor,
+    CalibrationOptions, FileFormat, LengthUnit, PngCompression, ReadOptions,
+    RgbdCalibrationOptions, WriteOptions, imdecode, imencode, imread, imread_with,
+    imread_with_profile, imwrite, imwrite_with, read_camera, read_rgbd_calibration,
+    read_stereo_calibration, write_ply, write_tensor,
 };
 #[cfg(feature = "io")]
 pub use lumat_io::{read_disparity, write_disparity};
 pub use lumat_upscale::operations::*;
 pub use pipeline::Pipeline;
 pub use sample_picture::sample_picture;
+pub use sample_rgbd::{sample_rgbd_calibration, sample_rgbd_frames};
 pub use sample_stereo::{sample_stereo_calibration, sample_stereo_pair};
 
 #[cfg(test)]
@@ -57,6 +60,7 @@ mod tests {
         fn name<T: std::fmt::Debug + Send>() {}
         name::<(Image, ImageView, ImageViewMut, Target, Rows<u8>, RowsMut<u8>, Tensor, Scalars)>();
         name::<(Stream, Event, Pool, Kernel, Pipeline, RunningAverage, Value, Error)>();
+        name::<(Aligner, DepthToPoints, TemporalFilter, RgbdProcessor, RgbdFrame<Image>)>();
         let pipeline = Pipeline::parse("Gray|invert").unwrap();
         assert_eq!(format!("{pipeline:?}"), "Pipeline(gray | invert)");
     }

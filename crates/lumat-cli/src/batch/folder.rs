@@ -18,12 +18,21 @@ pub(crate) struct Found {
 /// The pictures under `top` in order of name, apart from hidden ones and those under the
 /// folders in `skipped`, each of which comes with the reason, as "is the output folder".
 pub(crate) fn pictures(top: &Path, skipped: &[(&Path, &'static str)]) -> Vec<Found> {
-    let real = |&(folder, reason): &(&Path, _)| Some((folder.canonicalize().ok()?, reason));
-    let skipped = skipped.iter().filter_map(real).collect();
-    find(Search { top: top.into(), skipped, descends: true, ..Search::default() })
+    pictures_and(&[], top, skipped)
 }
 
-/// Likewise, without the folders below.
+/// Likewise, and the files whose extension is one of `also`.
+pub(crate) fn pictures_and(
+    also: &'static [&'static str],
+    top: &Path,
+    skipped: &[(&Path, &'static str)],
+) -> Vec<Found> {
+    let real = |&(folder, reason): &(&Path, _)| Some((folder.canonicalize().ok()?, reason));
+    let skipped = skipped.iter().filter_map(real).collect();
+    find(Search { top: top.into(), skipped, also, descends: true, ..Search::default() })
+}
+
+/// The pictures of `top`, without those of the folders below.
 pub(crate) fn pictures_at_top(top: &Path) -> Vec<Found> {
     find(Search { top: top.into(), ..Search::default() })
 }
@@ -46,6 +55,10 @@ fn find(mut search: Search) -> Vec<Found> {
     search.found
 }
 
+pub(crate) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|own| extensions.iter().any(|it| own.eq_ignore_ascii_case(it)))
+}
+
 /// A picture's path without its extension, and in lower case, which some file systems ignore.
 pub(crate) fn stem_of(path: &Path) -> String {
     path.with_extension("").to_string_lossy().to_lowercase()
@@ -64,6 +77,7 @@ pub(crate) fn have_namesakes(found: &[Found]) -> Vec<bool> {
 struct Search {
     top: PathBuf,
     descends: bool,
+    also: &'static [&'static str],
     skipped: HashMap<PathBuf, &'static str>,
     /// Links wait at the back, so that a folder with two names is read under its own.
     folders: VecDeque<PathBuf>,
@@ -90,7 +104,9 @@ impl Search {
                 self.folders.push_front(relative);
             } else if kind.is_symlink() && entry.path().is_dir() {
                 self.folders.push_back(relative);
-            } else if FileFormat::from_path(&relative).is_ok() {
+            } else if FileFormat::from_path(&relative).is_ok()
+                || has_extension(&relative, self.also)
+            {
                 self.found.push(Found { relative, error: None });
             } else {
                 self.others.push(entry.path());

@@ -1,14 +1,18 @@
 //! What the commands that work through folders share.
 
+mod destination;
 pub(crate) mod folder;
 mod outputs;
+mod partners;
 mod progress;
 mod threads;
 
 use std::path::{self, Path};
 
+pub(crate) use destination::Destination;
 use lumat::{FileFormat, ReadOptions, Result};
 pub(crate) use outputs::Outputs;
+pub(crate) use partners::{are_folders, partners};
 pub(crate) use progress::{Progress, SECONDS_PER_LINE};
 pub(crate) use threads::run_in_order;
 

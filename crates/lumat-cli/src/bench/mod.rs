@@ -3,6 +3,7 @@
 mod floor;
 mod host_time;
 mod npp;
+mod rgbd;
 mod rig;
 mod table;
 mod timing;
@@ -17,7 +18,7 @@ use serde_json::{Map, Value, json};
 
 use self::floor::Floor;
 use self::rig::{Measurement, Rig};
-use self::workloads::{WORKLOADS, Workload};
+use self::workloads::{Input, WORKLOADS, Workload};
 use crate::device::DeviceOption;
 use crate::{console, picture};
 
@@ -41,7 +42,7 @@ pub(crate) struct Arguments {
     /// Use views with an odd width, at an odd offset in their images.
     #[arg(long)]
     odd: bool,
-    /// Also time whole frames from host to host, on overlapping streams.
+    /// Also time whole frames from host to host, on overlapping streams, and those of RGB-D cameras.
     #[arg(long)]
     transfers: bool,
     /// Print a JSON list.
@@ -107,7 +108,7 @@ pub(crate) fn main(arguments: &Arguments) -> Result<()> {
     if let Some(right) = &right {
         let (left, right) = (picture.size(), right.size());
         ensure!(left == right, "the views of a pair have one size, not {left} and {right}");
-    } else if !arguments.images.is_empty() && workloads.iter().any(|it| it.is_stereo) {
+    } else if !arguments.images.is_empty() && workloads.iter().any(|it| it.input == Input::Pair) {
         console::note("the stereo workloads take the sample pair; give --image twice for your own");
     }
     let setup = Setup {
@@ -179,11 +180,14 @@ fn operations(setup: &Setup, workloads: &[&Workload]) -> Result<(Vec<Row>, Optio
 }
 
 fn remark(workload: &Workload, measured: &Measurement) -> String {
-    let mut text = format!("{} {}", measured.size, workload.color);
+    let mut text = match workload.input {
+        Input::Depth => format!("{} depth", measured.size),
+        _ => format!("{} {}", measured.size, workload.color),
+    };
     if let Some(output) = measured.output_size.filter(|&size| size != measured.size) {
         text += &format!(" to {output}");
     }
-    if workload.is_stereo {
+    if workload.input == Input::Pair {
         text += " pair";
     }
     if let Some(bytes) = measured.scratch_bytes {

@@ -3,12 +3,12 @@
 use lumat::{
     Color, Device, Image, ImageView, ImageViewMut, Layout, Pipeline, PixelFormat, Rect, Result,
     SampleType, Size, Stream, Tensor, Upscale, UpscaleMode, UpscaleOptions, copy_into, interop,
-    sample_stereo_pair,
+    sample_rgbd_frames, sample_stereo_pair,
 };
 
 use super::Setup;
 use super::timing::{SETS, per_call, per_call_of};
-use super::workloads::Workload;
+use super::workloads::{Input, Workload};
 use crate::console;
 
 /// Times are in microseconds, and bytes are the fewest that the job needs.
@@ -102,11 +102,13 @@ pub(super) struct Rig<'a> {
 impl<'a> Rig<'a> {
     pub(super) fn new(setup: &'a Setup, workload: &Workload) -> Result<Self> {
         let size = setup.adjusted(setup.size.unwrap_or(workload.size));
-        let (input, rights) = if workload.is_stereo {
-            let [left, right] = setup.pair(size, workload.color)?;
-            (left, setup.copies(&right)?)
-        } else {
-            (setup.input(size, workload.color)?, Vec::new())
+        let (input, rights) = match workload.input {
+            Input::Picture => (setup.input(size, workload.color)?, Vec::new()),
+            Input::Depth => (sample_rgbd_frames(size)?.0, Vec::new()),
+            Input::Pair => {
+                let [left, right] = setup.pair(size, workload.color)?;
+                (left, setup.copies(&right)?)
+            }
         };
         let inputs = setup.copies(&input)?;
         let measurement =

@@ -22,17 +22,19 @@ pub(super) fn measure(setup: &Setup) -> Result<Vec<Row>> {
     let frame = setup.input(setup.size.unwrap_or(UHD), Color::Rgb)?;
     let rates = Rates::measure(&frame, setup.device)?;
     let row = |(name, text)| row(name, Pipeline::parse(text)?, &frame, setup.device, &rates);
-    CASES.into_iter().map(row).collect()
+    let mut rows = CASES.into_iter().map(row).collect::<Result<Vec<_>>>()?;
+    rows.extend(super::rgbd::measure(setup, &rates)?);
+    Ok(rows)
 }
 
-fn pinned_copy(image: &Image, device: Device) -> Result<Image> {
+pub(super) fn pinned_copy(image: &Image, device: Device) -> Result<Image> {
     let mut pinned = Image::pinned(image.size(), image.format(), device)?;
     copy_into(image, &mut pinned)?;
     Ok(pinned)
 }
 
 /// Bytes per microsecond between pinned memory and the device, with nothing computed.
-struct Rates {
+pub(super) struct Rates {
     upload: f64,
     download: f64,
     /// Each way, while both run at once.
@@ -62,7 +64,7 @@ impl Rates {
     }
 
     /// The bytes that both directions have go at once, and the rest at one direction's rate.
-    fn microseconds(&self, up: usize, down: usize) -> f64 {
+    pub(super) fn microseconds(&self, up: usize, down: usize) -> f64 {
         let shared = up.min(down);
         shared as f64 / self.both
             + (up - shared) as f64 / self.upload

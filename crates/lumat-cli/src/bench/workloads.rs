@@ -2,8 +2,8 @@
 
 use lumat::*;
 
-use super::npp;
 use super::rig::Rig;
+use super::{npp, rgbd};
 
 const HD: Size = Size::new(1920, 1080);
 pub(super) const UHD: Size = Size::new(3840, 2160);
@@ -13,6 +13,7 @@ const STEREO: Size = Size::new(1024, 440);
 const SHRINK: f64 = 5.0 / 12.0;
 const GRAY8: PixelFormat = PixelFormat::GRAY8;
 const RGB8: PixelFormat = PixelFormat::RGB8;
+const DEPTH: PixelFormat = PixelFormat::new(Color::Gray, SampleType::U16);
 const USER_INVERT: &str = include_str!("user_invert.cu");
 
 pub(super) struct Workload {
@@ -21,15 +22,23 @@ pub(super) struct Workload {
     pub(super) size: Size,
     pub(super) color: Color,
     pub(super) needs_gpu: bool,
-    /// Whether the input is a pair of views.
-    pub(super) is_stereo: bool,
+    pub(super) input: Input,
     pub(super) run: Run,
+}
+
+#[derive(PartialEq)]
+pub(super) enum Input {
+    Picture,
+    /// Two views.
+    Pair,
+    /// The sample room, as raw depth.
+    Depth,
 }
 
 type Run = fn(&mut Rig<'_>) -> Result<()>;
 
 const fn workload(name: &'static str, size: Size, color: Color, run: Run) -> Workload {
-    Workload { name, size, color, needs_gpu: false, is_stereo: false, run }
+    Workload { name, size, color, needs_gpu: false, input: Input::Picture, run }
 }
 
 const fn gpu_workload(name: &'static str, size: Size, color: Color, run: Run) -> Workload {
@@ -37,7 +46,11 @@ const fn gpu_workload(name: &'static str, size: Size, color: Color, run: Run) ->
 }
 
 const fn stereo_workload(name: &'static str, size: Size, run: Run) -> Workload {
-    Workload { is_stereo: true, ..workload(name, size, Color::Gray, run) }
+    Workload { input: Input::Pair, ..workload(name, size, Color::Gray, run) }
+}
+
+const fn depth_workload(name: &'static str, run: Run) -> Workload {
+    Workload { input: Input::Depth, ..workload(name, rgbd::DEPTH_SIZE, Color::Gray, run) }
 }
 
 pub(super) static WORKLOADS: &[Workload] = &[
@@ -160,6 +173,36 @@ pub(super) static WORKLOADS: &[Workload] = &[
     stereo_workload("sgm8", STEREO, |rig| sgm(rig, &libsgm_stages(128, 8))),
     stereo_workload("sgm8_aloe", Size::new(1282, 1110), |rig| sgm(rig, &libsgm_stages(256, 8))),
     stereo_workload("sgm_default", STEREO, |rig| sgm(rig, &StereoSgmOptions::default())),
+    depth_workload("rgbd_align", |rig| {
+        let calibration = rgbd::calibration(rig.size())?;
+        let mut aligner = Aligner::new(&calibration);
+        rig.time(calibration.color_size(), DEPTH, |from, to| aligner.depth_to_color_into(from, to))
+    }),
+    depth_workload("rgbd_points", |rig| {
+        let mut points = DepthToPoints::new(&(&rgbd::calibration(rig.size())?.depth()).into())?;
+        let format = RGB8.with_sample(SampleType::F32).with_color(Color::None);
+        rig.time(rig.size(), format, |from, to| points.apply_into(from, to))
+    }),
+    depth_workload("rgbd_decimate", |rig| {
+        let options = DecimateDepth::default();
+        let size = decimate_depth(rig.input()?, &options)?.size();
+        rig.time(size, DEPTH, |from, to| decimate_depth_into(from, to, &options))
+    }),
+    depth_workload("rgbd_spatial", |rig| {
+        rig.time(rig.size(), DEPTH, |from, to| {
+            spatial_filter_into(from, to, &SpatialFilter::default())
+        })
+    }),
+    depth_workload("rgbd_temporal", |rig| {
+        let mut filter = TemporalFilter::new(&TemporalFilterOptions::default())?;
+        rig.time(rig.size(), DEPTH, |from, to| filter.apply_into(from, to))
+    }),
+    depth_workload("rgbd_fill", |rig| {
+        rig.time(rig.size(), DEPTH, |from, to| fill_depth_into(from, to, &FillDepth::default()))
+    }),
+    depth_workload("rgbd_colorize", |rig| {
+        rig.time(rig.size(), RGB8, |from, to| color_depth_into(from, to, &ColorDepth::default()))
+    }),
     workload("upscale_vgg7_y", HD, Color::Gray, |rig| rig.time_upscaler(false)),
     workload("upscale_upconv7", HD, Color::Rgb, |rig| rig.time_upscaler(true)),
     gpu_workload("kernel_raw", SQUARE, Color::Gray, |rig| {

@@ -61,7 +61,7 @@ pub(crate) struct Arguments {
 pub(crate) fn main(arguments: &Arguments) -> Result<()> {
     let Arguments { left, right, truth, flags, .. } = arguments;
     let inputs = Inputs { left: left.clone(), right: right.clone(), truth: truth.clone() };
-    let is_batch = inputs.are_folders()?;
+    let is_batch = batch::are_folders(inputs.paths())?;
     let orders = arguments.outputs.orders(is_batch)?;
     ensure!(
         !orders.is_empty() || truth.is_some(),
@@ -73,12 +73,12 @@ pub(crate) fn main(arguments: &Arguments) -> Result<()> {
     }
     flags.check_used_by(&families)?;
     let calibration = calibration(arguments)?;
-    for Order { product, path, .. } in &orders {
+    for Order { product, destination } in &orders {
         ensure!(
             calibration.is_some()
                 || !matches!(product, Product::Depth | Product::Cloud | Product::View(_)),
             "{}: the {} needs the cameras' calibration; add --calib FILE",
-            path.display(),
+            destination.path.display(),
             product.name()
         );
     }

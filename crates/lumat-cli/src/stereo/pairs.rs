@@ -1,14 +1,15 @@
 //! Finding each left view's right view and truth.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use lumat::{Error, Result};
 use lumat_core::{ensure, invalid};
 
 use super::products::Order;
-use crate::batch::folder::{self, Found, stem_of};
-use crate::console::{self, io_error};
+use crate::batch::folder::{self, Found};
+use crate::batch::partners;
+use crate::console;
 use crate::picture;
 
 /// The inputs as they were typed, or those of one pair.
@@ -26,26 +27,6 @@ impl Inputs {
             .into_iter()
             .flatten()
             .map(|it| &**it)
-    }
-
-    /// Whether they are folders. Either all are, or none is.
-    pub(super) fn are_folders(&self) -> Result<bool> {
-        let is_folder = |path: &Path| match picture::is_sample(path) {
-            true => Ok(false),
-            false => {
-                path.metadata().map(|it| it.is_dir()).map_err(|it| io_error(path.display(), &it))
-            }
-        };
-        let first = is_folder(&self.left)?;
-        for path in self.paths() {
-            let (folder, other) = if first { (&*self.left, path) } else { (path, &*self.left) };
-            let (folder, other) = (folder.display(), other.display());
-            ensure!(
-                is_folder(path)? == first,
-                "{folder} is a folder, and {other} is not; give only files, or only folders"
-            );
-        }
-        Ok(first)
     }
 }
 
@@ -66,7 +47,7 @@ impl Pair {
 
 /// The pairs in `folders`, and every picture there, paired or not.
 pub(super) fn in_folders(folders: &Inputs, orders: &[Order]) -> Result<(Vec<Pair>, Vec<PathBuf>)> {
-    let outputs = orders.iter().map(|order| (&*order.path, "is an output folder"));
+    let outputs = orders.iter().map(|order| (&*order.destination.path, "is an output folder"));
     let skipped: Vec<_> =
         folders.paths().map(|it| (it, "is another input")).chain(outputs).collect();
     let mut all = Vec::new();
@@ -127,54 +108,4 @@ pub(super) fn in_folders(folders: &Inputs, orders: &[Order]) -> Result<(Vec<Pair
         }
     }
     Ok((pairs, all))
-}
-
-/// The last number in a picture's name.
-fn frame_number(found: &Found) -> Option<u128> {
-    let stem = found.relative.file_stem()?.to_str()?;
-    stem.rsplit(|letter: char| !letter.is_ascii_digit()).find_map(|digits| digits.parse().ok())
-}
-
-/// For each of `lefts`, which of `others` goes with it: the one of its name or, if the folders have
-/// no name in common, the one at its place in the order.
-fn partners(
-    left_top: &Path,
-    lefts: &[Found],
-    other_top: &Path,
-    others: &[Found],
-) -> Result<Vec<Option<usize>>> {
-    let (mut by_name, mut by_stem) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
-    for (index, other) in others.iter().enumerate() {
-        by_name.insert(&other.relative, index);
-        by_stem.entry(stem_of(&other.relative)).or_default().push(index);
-    }
-    let partner = |(left, has_namesake): (&Found, bool)| {
-        let alike =
-            by_stem.get(&stem_of(&left.relative)).filter(|it| it.len() == 1 && !has_namesake);
-        by_name.get(&left.relative).copied().or(alike.map(|it| it[0]))
-    };
-    if lefts.iter().any(|left| by_stem.contains_key(&stem_of(&left.relative))) {
-        return Ok(lefts.iter().zip(folder::have_namesakes(lefts)).map(partner).collect());
-    }
-    let (left_top, other_top) = (left_top.display(), other_top.display());
-    let names = format!("{left_top} and {other_top} have no name in common");
-    ensure!(
-        lefts.len() == others.len(),
-        "{names}, and hold {} and {} pictures; give partners one name, or make the counts equal",
-        lefts.len(),
-        others.len()
-    );
-    // Numbers that agree at first and then part mean that a frame was dropped.
-    let agree = |(left, other): &(&Found, &Found)| frame_number(left) == frame_number(other);
-    let shares_numbers =
-        lefts.iter().zip(others).any(|it| frame_number(it.0).is_some() && agree(&it));
-    if let Some((left, other)) = lefts.iter().zip(others).find(|it| shares_numbers && !agree(it)) {
-        let (left, other) = (left.relative.display(), other.relative.display());
-        return Err(invalid!(
-            "{names}, and in order {left} would go with {other}; give partners one name"
-        ));
-    }
-    let (left, other) = (lefts[0].relative.display(), others[0].relative.display());
-    console::note(format_args!("{names}, so they are paired in order, {left} with {other} first"));
-    Ok((0..lefts.len()).map(Some).collect())
 }

@@ -1,11 +1,11 @@
 //! The files that can be made of a pair, and the options that name them.
 
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use lumat::{FileFormat, Result};
-use lumat_core::{ensure, invalid};
+use lumat::Result;
+use lumat_core::invalid;
 
-use crate::batch::parse_format;
+use crate::batch::Destination;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Outputs (files; for folders of pairs, folders)")]
@@ -37,11 +37,8 @@ pub(super) struct OutputOptions {
 }
 
 fn parse_extension(text: &str) -> Result<&'static str> {
-    if text.trim_start_matches('.').eq_ignore_ascii_case("ply") {
-        return Ok("ply");
-    }
-    let extension = parse_format(text).map(FileFormat::extension).ok();
-    let known = extension.filter(|it| Product::Disparity.extensions().contains(it));
+    let extension = Destination::parse_extension(text).ok();
+    let known = extension.filter(|it| *it == "ply" || Product::Disparity.extensions().contains(it));
     known.ok_or_else(|| invalid!("write pfm, png, npy, tiff or ply"))
 }
 
@@ -87,9 +84,7 @@ impl Product {
 /// A product, and where it goes.
 pub(super) struct Order {
     pub(super) product: Product,
-    pub(super) path: PathBuf,
-    /// If `path` is a folder, the extension of its files.
-    extension: Option<&'static str>,
+    pub(super) destination: Destination,
 }
 
 impl Order {
@@ -99,41 +94,11 @@ impl Order {
         format: Option<&'static str>,
         is_batch: bool,
     ) -> Result<Self> {
-        let named = match path.extension().is_some_and(|it| it.eq_ignore_ascii_case("ply")) {
-            true => Some("ply"),
-            false => FileFormat::from_path(path).ok().map(FileFormat::extension),
-        };
-        let shown = path.display();
-        let is_folder = path.is_dir()
-            || path.to_string_lossy().ends_with(path::is_separator)
-            || (is_batch && named.is_none() && !path.exists());
-        ensure!(
-            is_folder || !is_batch,
-            "the input is a folder, so each output is a folder, not the file {shown}; --format picks \
-             the format"
-        );
-        ensure!(
-            is_folder || format.is_none() || format == named,
-            "--format names another format than {shown}; leave --format out"
-        );
-        let extension = if is_folder { format.or(Some(product.extensions()[0])) } else { named };
-        let is_cloud = product == Product::Disparity && extension == Some("ply");
+        let destination = Destination::new(path, format, product.extensions()[0], is_batch)?;
+        let is_cloud = product == Product::Disparity && destination.extension == Some("ply");
         let product = if is_cloud { Product::Cloud } else { product };
-        ensure!(
-            extension.is_some_and(|it| product.extensions().contains(&it)),
-            "{shown}: the {} is written as one of .{}",
-            product.name(),
-            product.extensions().join(", .")
-        );
-        Ok(Self { product, path: path.into(), extension: extension.filter(|_| is_folder) })
-    }
-
-    /// The file for a pair whose outputs are called `stem`.
-    pub(super) fn file(&self, stem: &Path) -> PathBuf {
-        match self.extension {
-            Some(extension) => self.path.join(stem).with_added_extension(extension),
-            None => self.path.clone(),
-        }
+        destination.check(product.name(), product.extensions())?;
+        Ok(Self { product, destination })
     }
 }
 

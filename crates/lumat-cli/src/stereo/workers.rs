@@ -69,7 +69,8 @@ impl Workers<'_> {
         let is_one_frame = right.is_none() && !picture::is_sample(name);
         let reading = if is_one_frame { ", as two views side by side" } else { "" };
         let at_input = |error: Error| error.context(format_args!("{}{reading}", name.display()));
-        let paths: Vec<_> = self.orders.iter().map(|order| order.file(&pair.stem)).collect();
+        let paths: Vec<_> =
+            self.orders.iter().map(|order| order.destination.file(&pair.stem)).collect();
         for (order, path) in self.orders.iter().zip(&paths) {
             let claimant = format!("the {} of {}", order.product.name(), name.display());
             self.outputs.claim(path, claimant.as_ref())?;

@@ -4,6 +4,7 @@ mod bench;
 mod describe;
 mod folder;
 mod records;
+mod rgbd;
 mod run;
 mod stereo;
 mod stereo_folders;

@@ -2,6 +2,9 @@
 
 use lumat_core::{Result, ensure};
 
+use super::real::Real;
+use crate::lanes::padded;
+
 lumat_core::choices! {
     /// What a lens's coefficients mean.
     pub enum LensModel {
@@ -9,6 +12,12 @@ lumat_core::choices! {
         BrownConrady = "brown_conrady",
         /// The k1 to k4 of `cv::fisheye`, also called equidistant or Kannala-Brandt.
         Fisheye = "fisheye",
+        /// librealsense's k1, k2, p1, p2, k3, whose p1 and p2 act after the radial terms.
+        InverseBrownConrady = "inverse_brown_conrady",
+        /// librealsense's other name for the same formula.
+        ModifiedBrownConrady = "modified_brown_conrady",
+        /// librealsense's F-theta, also called the FOV model: one angle, in radians.
+        FTheta = "ftheta",
     }
 }
 
@@ -23,6 +32,10 @@ pub enum Distortion {
     BrownConrady([f64; 8]),
     /// k1, k2, k3, k4.
     Fisheye([f64; 4]),
+    /// k1, k2, p1, p2, k3.
+    InverseBrownConrady([f64; 5]),
+    /// The field of view.
+    FTheta([f64; 1]),
 }
 
 impl Distortion {
@@ -36,24 +49,45 @@ impl Distortion {
         let count = coefficients.len();
         let at = |index: usize| coefficients.get(index).copied().unwrap_or(0.0);
         let zero_from = |start: usize| (start..count).all(|index| at(index) == 0.0);
-        if model == LensModel::Fisheye {
-            // ROS drivers pad these to five.
-            ensure!(
-                count >= 4 && zero_from(4),
-                "a fisheye lens has 4 coefficients, not {count}; is the model brown_conrady?"
-            );
-            return Ok(Self::Fisheye(std::array::from_fn(at)));
-        }
-        ensure!(
-            matches!(count, 0 | 4 | 5 | 8 | 12 | 14),
-            "Brown-Conrady has 4, 5 or 8 coefficients (k1, k2, p1, p2, k3, k4, k5, k6), not {count}"
-        );
-        ensure!(
-            zero_from(8),
-            "the coefficients after the eighth are not 0; calibrate without CALIB_THIN_PRISM_MODEL \
-             and CALIB_TILTED_MODEL"
-        );
-        Ok(if zero_from(0) { Self::None } else { Self::BrownConrady(std::array::from_fn(at)) })
+        // ROS and librealsense pad short lists to five.
+        let lens = match model {
+            LensModel::Fisheye => {
+                ensure!(
+                    count >= 4 && zero_from(4),
+                    "a fisheye lens has 4 coefficients, not {count}; is the model brown_conrady?"
+                );
+                return Ok(Self::Fisheye(padded(coefficients)));
+            }
+            LensModel::FTheta => {
+                ensure!(
+                    at(0) > 0.0 && at(0) < std::f64::consts::PI && zero_from(1),
+                    "an F-theta lens has one coefficient, an angle between 0 and pi, not \
+                     {coefficients:?}"
+                );
+                return Ok(Self::FTheta([at(0)]));
+            }
+            LensModel::InverseBrownConrady | LensModel::ModifiedBrownConrady => {
+                ensure!(
+                    matches!(count, 0 | 4..) && zero_from(5),
+                    "{model} has 5 coefficients (k1, k2, p1, p2, k3), not {count}"
+                );
+                Self::InverseBrownConrady(padded(coefficients))
+            }
+            LensModel::BrownConrady => {
+                ensure!(
+                    matches!(count, 0 | 4 | 5 | 8 | 12 | 14),
+                    "Brown-Conrady has 4, 5 or 8 coefficients (k1, k2, p1, p2, k3, k4, k5, k6), not \
+                     {count}"
+                );
+                ensure!(
+                    zero_from(8),
+                    "the coefficients after the eighth are not 0; calibrate without \
+                     CALIB_THIN_PRISM_MODEL and CALIB_TILTED_MODEL"
+                );
+                Self::BrownConrady(padded(coefficients))
+            }
+        };
+        Ok(if zero_from(0) { Self::None } else { lens })
     }
 
     /// The model, which for a pinhole is Brown-Conrady.
@@ -61,6 +95,8 @@ impl Distortion {
         match self {
             Self::None | Self::BrownConrady(_) => LensModel::BrownConrady,
             Self::Fisheye(_) => LensModel::Fisheye,
+            Self::InverseBrownConrady(_) => LensModel::InverseBrownConrady,
+            Self::FTheta(_) => LensModel::FTheta,
         }
     }
 
@@ -71,33 +107,62 @@ impl Distortion {
             Self::BrownConrady(all) if all[5..] == [0.0; 3] => &all[..5],
             Self::BrownConrady(all) => all,
             Self::Fisheye(all) => all,
+            Self::InverseBrownConrady(all) => all,
+            Self::FTheta(all) => all,
         }
     }
 
     /// Where the ray through (x, y, 1) seems to pass. `camera.cuh` does the same, step for step.
-    #[inline]
-    pub(crate) fn apply(&self, [x, y]: [f64; 2]) -> [f64; 2] {
-        let square = x * x + y * y;
-        match *self {
-            Self::None => [x, y],
+    #[inline(always)]
+    pub(crate) fn apply<T: Real>(&self, [x, y]: [T; 2]) -> [T; 2] {
+        let (square, one) = (x * x + y * y, x.like(1.0));
+        let scale = match *self {
+            Self::None => return [x, y],
             Self::BrownConrady([k1, k2, p1, p2, k3, k4, k5, k6]) => {
-                let above = 1.0 + square * (k1 + square * (k2 + square * k3));
-                let below = 1.0 + square * (k4 + square * (k5 + square * k6));
-                let (radial, mixed) = (above / below, 2.0 * x * y);
-                [
-                    x * radial + p1 * mixed + p2 * (square + 2.0 * x * x),
-                    y * radial + p2 * mixed + p1 * (square + 2.0 * y * y),
-                ]
+                let radial = series(square, [k1, k2, k3]) / series(square, [k4, k5, k6]);
+                return tangential([x, y], square, radial, [p1, p2]);
             }
-            Self::Fisheye([k1, k2, k3, k4]) => {
-                let radius = square.sqrt();
-                let angle = radius.atan();
-                let square = angle * angle;
-                let bend = 1.0 + square * (k1 + square * (k2 + square * (k3 + square * k4)));
-                let scale = if radius > 0.0 { angle * bend / radius } else { 1.0 };
-                [x * scale, y * scale]
+            Self::InverseBrownConrady([k1, k2, p1, p2, k3]) => {
+                let radial = series(square, [k1, k2, k3]);
+                return tangential([x * radial, y * radial], square, one, [p1, p2]);
             }
+            Self::Fisheye(terms) => {
+                let radius = square.root();
+                let angle = radius.arctangent();
+                (angle * series(angle * angle, terms)).per_radius(radius, one)
+            }
+            Self::FTheta([field]) => {
+                let (radius, slope, field) = (square.root(), x.like(slope(field)), x.like(field));
+                ((radius * slope).arctangent() / field).per_radius(radius, slope / field)
+            }
+        };
+        [x * scale, y * scale]
+    }
+
+    /// The `k` of a `Camera` in CUDA.
+    pub(crate) fn for_cuda(&self) -> [f64; 8] {
+        match *self {
+            Self::FTheta([field]) => padded(&[field, slope(field)]),
+            _ => padded(self.coefficients()),
         }
+    }
+
+    /// How far from the axis, at z = 1, rays may pass before the formula folds back over the picture.
+    pub(crate) fn reach(&self) -> f64 {
+        /// 89.9 degrees.
+        const FARTHEST: f64 = 500.0;
+        const GROWTH: f64 = 1.01;
+        let grows = |radius: f64| {
+            [[1.0, 0.0], [-1.0, 0.0], [0.0, 1.0], [0.0, -1.0]].iter().all(|&[x, y]| {
+                let [near, far] = [radius, radius * GROWTH].map(|it| self.apply([x * it, y * it]));
+                (far[0] - near[0]) * x + (far[1] - near[1]) * y > 0.0
+            })
+        };
+        let mut radius = 0.01;
+        while radius < FARTHEST && grows(radius) {
+            radius *= GROWTH;
+        }
+        radius
     }
 
     /// The ray that [`apply`](Self::apply) takes to `seen`, by Newton's method from the axis.
@@ -137,6 +202,32 @@ impl Distortion {
             step: [(d * across - b * down) / determinant, (a * down - c * across) / determinant],
         })
     }
+}
+
+/// 1 + a x + b x² + ...
+#[inline(always)]
+fn series<T: Real, const COUNT: usize>(x: T, terms: [f64; COUNT]) -> T {
+    let mut sum = x.like(terms[COUNT - 1]);
+    for &term in terms[..COUNT - 1].iter().rev() {
+        sum = x.like(term) + x * sum;
+    }
+    x.like(1.0) + x * sum
+}
+
+#[inline(always)]
+fn tangential<T: Real>([x, y]: [T; 2], square: T, radial: T, [p1, p2]: [f64; 2]) -> [T; 2] {
+    let (two, p1, p2) = (x.like(2.0), x.like(p1), x.like(p2));
+    let mixed = two * x * y;
+    [
+        x * radial + p1 * mixed + p2 * (square + two * x * x),
+        y * radial + p2 * mixed + p1 * (square + two * y * y),
+    ]
+}
+
+/// What F-theta multiplies a radius by, ahead of its arctangent.
+#[inline(always)]
+fn slope(field: f64) -> f64 {
+    2.0 * (field / 2.0).tan()
 }
 
 /// A ray, how far it lands from its aim, and Newton's step from it.

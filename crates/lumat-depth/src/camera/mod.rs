@@ -1,16 +1,20 @@
 //! A calibrated camera: from points to pixels, and back.
 
 mod distortion;
+mod rays;
+mod real;
 #[cfg(test)]
 mod tests;
 
 pub use distortion::{Distortion, LensModel};
-use lumat_core::engine::Code;
 use lumat_core::gpu::Source;
 use lumat_core::operation::Declaration;
 use lumat_core::{Matrix, Result, Size, cuda_source, ensure, invalid};
+pub(crate) use rays::{Downs, RayRow, Rays};
+use real::Real;
 
 use crate::algebra::numbers;
+use crate::lanes::padded;
 
 pub(crate) const DECLARATIONS: &[Declaration] = &[];
 pub(crate) static CAMERA_SOURCE: Source = cuda_source!("camera.cuh");
@@ -95,11 +99,16 @@ impl Camera {
     /// The pixel that sees a point. It is NaN for one that is not finite, or not in front.
     #[inline]
     pub fn project(&self, point @ [x, y, z]: [f64; 3]) -> [f64; 2] {
-        let ([fx, fy], [cx, cy]) = (self.focal, self.center);
-        let [across, down] = self.distortion.apply([x / z, y / z]);
-        let pixel = [fx * across + self.skew * down + cx, fy * down + cy];
+        let pixel = self.pixel_of([x / z, y / z]);
         let is_seen = z > 0.0 && point.iter().chain(&pixel).all(|it| it.is_finite());
         if is_seen { pixel } else { [f64::NAN; 2] }
+    }
+
+    /// The pixel of the ray through (x, y, 1).
+    #[inline(always)]
+    pub(crate) fn pixel_of<T: Real>(&self, ray: [T; 2]) -> [T; 2] {
+        let ([fx, fy], [cx, cy], [x, y]) = (self.focal, self.center, self.distortion.apply(ray));
+        [x.like(fx) * x + x.like(self.skew) * y + x.like(cx), y.like(fy) * y + y.like(cy)]
     }
 
     /// The point that a pixel sees at z = `depth`.
@@ -126,15 +135,16 @@ impl Camera {
             Distortion::None => 0,
             Distortion::BrownConrady(_) => 1,
             Distortion::Fisheye(_) => 2,
+            Distortion::InverseBrownConrady(_) => 3,
+            Distortion::FTheta(_) => 4,
         }
     }
 
-    /// Gives a functor's `Camera` field.
-    pub(crate) fn field(&self, code: &mut Code<'_>) {
-        let (given, mut coefficients) = (self.distortion.coefficients(), [0.0; 8]);
-        coefficients[..given.len()].copy_from_slice(given);
-        code.field([self.focal, self.center]);
-        code.field(self.skew);
-        code.field(coefficients);
+    /// The fields of a `Camera` in CUDA.
+    pub(crate) fn for_cuda(&self) -> [f64; 13] {
+        let ([fx, fy], [cx, cy]) = (self.focal, self.center);
+        let mut fields = padded(&[fx, fy, cx, cy, self.skew]);
+        fields[5..].copy_from_slice(&self.distortion.for_cuda());
+        fields
     }
 }

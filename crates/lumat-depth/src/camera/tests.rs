@@ -7,7 +7,7 @@ fn camera(model: LensModel, coefficients: &[f64]) -> Camera {
 
 #[test]
 fn every_lens_makes_the_round_trip_to_its_corners() {
-    use LensModel::{BrownConrady, Fisheye};
+    use LensModel::{BrownConrady, FTheta, Fisheye, InverseBrownConrady};
     for camera in [
         camera(BrownConrady, &[]),
         camera(BrownConrady, &[-0.055, 0.065, 0.0, 0.0]),
@@ -16,6 +16,9 @@ fn every_lens_makes_the_round_trip_to_its_corners() {
         camera(BrownConrady, &[0.51, -2.7, 0.0004, -0.0002, 1.6, 0.39, -2.5, 1.53]),
         camera(Fisheye, &[-0.013, 0.05, -0.045, 0.012]),
         camera(Fisheye, &[0.0; 4]),
+        camera(InverseBrownConrady, &[-0.055, 0.065, 0.001, -0.0005, -0.02]),
+        camera(InverseBrownConrady, &[0.098, 0.203, 0.003, 0.0026, -0.112]),
+        camera(FTheta, &[0.92, 0.0, 0.0, 0.0, 0.0]),
     ] {
         for pixel in [[0.0, 0.0], [1279.0, 0.0], [0.0, 719.0], [1279.0, 719.0], [645.0, 357.0]] {
             let point = camera.unproject(pixel, 2.5);
@@ -36,6 +39,23 @@ fn known_points_land_where_the_formulas_say() {
     let quarter = 640.0 * std::f64::consts::FRAC_PI_4;
     assert!(near(equidistant.project([3.0, 0.0, 3.0]), [645.0 + quarter, 357.0]));
     assert!(near(equidistant.project([0.0, 0.0, 3.0]), [645.0, 357.0]));
+}
+
+#[test]
+fn rays_are_those_that_librealsense_finds() {
+    let brown = [-0.055, 0.065, 0.001, -0.0005, -0.02];
+    for (model, coefficients, expected) in [
+        (LensModel::InverseBrownConrady, brown, [1.140_732_4, 0.759_219_5]),
+        (LensModel::ModifiedBrownConrady, brown, [1.140_732_4, 0.759_219_5]),
+        (LensModel::BrownConrady, brown, [1.140_726_7, 0.759_215_6]),
+        (LensModel::Fisheye, [-0.005, 0.04, -0.04, 0.007, 0.0], [1.330_162_3, 0.886_774_9]),
+    ] {
+        let pinhole = Camera::pinhole([640.0; 2], [640.0, 360.0]).unwrap();
+        let camera =
+            Camera { distortion: Distortion::new(model, &coefficients).unwrap(), ..pinhole };
+        let [x, y, _] = camera.unproject([1000.0, 600.0], 2.0);
+        assert!((x - expected[0]).hypot(y - expected[1]) < 5e-7, "{model}: {x}, {y}");
+    }
 }
 
 #[test]

@@ -2,7 +2,6 @@
 
 mod bilateral;
 mod fill;
-mod lanes;
 mod preview;
 #[cfg(test)]
 mod testing;

@@ -1,11 +1,14 @@
-//! Images of points in space: making them from disparity, moving them, and projecting them.
+//! Images of points in space: making them from disparity or depth, moving them, and projecting them.
 
+mod deproject;
+mod normals;
 mod reproject;
 #[cfg(test)]
 mod tests;
 
 use std::array::from_fn;
 
+pub use deproject::{DepthToPoints, DepthToPointsOptions, Missing, depth_to_points};
 use lumat_core::engine::{Chain, Code, Stage};
 use lumat_core::gpu::Source;
 use lumat_core::operation::{ChainOperation, Declaration};
@@ -13,6 +16,7 @@ use lumat_core::{
     Color, Matrix, Operand, PixelFormat, Result, SampleType, chain_operation, cpu, cuda_source,
     ensure, invalid,
 };
+pub use normals::{Normals, normals, normals_into};
 pub use reproject::{
     DisparityToDepth, DisparityToPoints, disparity_to_depth, disparity_to_depth_into,
     disparity_to_points, disparity_to_points_into,
@@ -25,6 +29,8 @@ use crate::{Camera, LensModel};
 pub(crate) const DECLARATIONS: &[Declaration] = &[
     DisparityToDepth::DECLARATION,
     DisparityToPoints::DECLARATION,
+    DepthToPointsOptions::DECLARATION,
+    Normals::DECLARATION,
     TransformPoints::DECLARATION,
     ProjectPoints::DECLARATION,
 ];
@@ -109,12 +115,14 @@ chain_operation! {
     /// Points are three channels of f32 in the camera's frame, where `transform_points` brings
     /// them. One that is not finite, or whose z is not positive, gives NaN. Otherwise this is OpenCV's
     /// `projectPoints`, or that of `cv::fisheye`, and it heeds skew. It is computed in f64. Every
-    /// device gives the same bits, but for a fisheye's last place.
+    /// device gives the same bits, but for the last place with a fisheye or F-theta lens.
     pub fn project_points(image), project_points_into;
     samples [
         "3 f32: matrix=700,0.5,320;0,710,240;0,0,1",
         "3 f32: matrix=700,0,320;0,710,240;0,0,1 distortion=-0.2,0.05,0.001,-0.002,0.01,0.1,0.02,0.03",
         "3 f32 ~1.2e-7: matrix=300,0,320;0,310,240;0,0,1 model=fisheye distortion=-0.01,0.05,-0.04,0.01",
+        "3 f32: matrix=640,0,640;0,640,360;0,0,1 model=inverse_brown_conrady distortion=-0.05,0.06,0.001,-0.0005,-0.02",
+        "3 f32 ~1.2e-7: matrix=300,0,320;0,310,240;0,0,1 model=ftheta distortion=0.92",
     ];
     pub struct ProjectPoints {
         /// The camera matrix: `fx,0,cx;0,fy,cy;0,0,1`.
@@ -147,7 +155,7 @@ struct ProjectPoint(Camera);
 impl Stage for ProjectPoint {
     fn cuda<'a>(&'a self, code: &mut Code<'a>) -> Result<()> {
         code.functor(&SOURCE, "ProjectPoint", &[self.0.lens_kind()]);
-        self.0.field(code);
+        code.field(self.0.for_cuda());
         Ok(())
     }
 
@@ -159,7 +167,7 @@ impl Stage for ProjectPoint {
     }
 }
 
-fn plain_floats(channels: usize) -> Result<PixelFormat> {
+pub(crate) fn plain_floats(channels: usize) -> Result<PixelFormat> {
     Ok(PixelFormat::from_channels(channels, SampleType::F32)?.with_color(Color::None))
 }
 

@@ -38,6 +38,32 @@ template <class In, class Out, int N> struct Reproject : Schedule {
     }
 };
 
+// From depth to x, y and z.
+template <class In, class Out, int N> struct Deproject : Schedule {
+    const f32* rays;
+    RaySteps steps;
+    f32 unit, missing;
+
+    template <class Load> LUMAT_INLINE void warm_up(Place corner, const Load& load) const {
+        load.prefetch(::min(corner.x + lane() * N, corner.width - 1), corner.y);
+    }
+
+    template <class Source, class Finish>
+    LUMAT_INLINE void operator()(Place corner, const Source& taps, const Finish& finish) const {
+        const Place at = corner.moved(lane() * N, 0);
+        const auto depths = taps.template run<N>(at);
+        // The table's rows have room for a run that starts within the image.
+        const int first = ::min(at.x, at.width - 1);
+        const auto pixel = [&](int index) {
+            const auto ray = steps.ray(rays, first + index, at.y);
+            const f32 z = unit * to_f32(depths[index][0]), x = ray.x * z, y = ray.y * z;
+            const bool is_seen = z > 0.0f && isfinite(x) && isfinite(y);
+            return Out{{is_seen ? x : missing, is_seen ? y : missing, is_seen ? z : missing}};
+        };
+        finish(each_pixel<N>(pixel), at);
+    }
+};
+
 template <class In, class Out> struct MovePoint {
     f32 matrix[3][4];
 
@@ -53,7 +79,7 @@ template <class In, class Out, int LENS> struct ProjectPoint {
     Camera<LENS> camera;
 
     LUMAT_INLINE Out operator()(In point) const {
-        const PlanePoint pixel = camera.project(point[0], point[1], point[2]);
+        const auto pixel = camera.project(f64(point[0]) / point[2], f64(point[1]) / point[2]);
         const bool is_finite = isfinite(point[0]) && isfinite(point[1]) && isfinite(point[2]);
         return or_missing(Out{{f32(pixel.x), f32(pixel.y)}}, is_finite && point[2] > 0.0f);
     }

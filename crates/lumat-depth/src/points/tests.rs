@@ -129,3 +129,48 @@ fn bad_images_and_matrices_are_refused_with_their_cause() {
         assert!(error.contains(words), "`{error}` lacks `{words}`");
     }
 }
+
+#[test]
+fn depth_gives_metres_through_the_lens() {
+    let options = DepthToPointsOptions::default()
+        .matrix("640,0,-359;0,640,-240;0,0,1".parse::<Matrix>().unwrap());
+    let bent = options.clone().model(LensModel::InverseBrownConrady);
+    let bent = bent.distortion(Matrix::from([-0.055, 0.065, 0.001, -0.0005, -0.02]));
+    for device in devices() {
+        let depth = image_of((2, 1), crate::maps::RAW_DEPTH, &[0.0, 2000.0]).to(device).unwrap();
+        for (options, points) in [
+            (options.clone(), [[NAN; 3], [1.125, 0.75, 2.0]]),
+            (options.clone().unit(0.0001).missing(Missing::Zero), [[0.0; 3], [0.1125, 0.075, 0.2]]),
+            (bent.clone(), [[NAN; 3], [1.140_732_4, 0.759_219_5, 2.0]]),
+        ] {
+            let found = depth_to_points(&depth, &options).unwrap();
+            assert_close(&found, &row_of(&points, device), 3e-7, "points");
+        }
+        let metres = image_of((4, 1), MAP, &[-1.0, INFINITY, NAN, 2.0]).to(device).unwrap();
+        let expected = row_of(&[[NAN; 3], [NAN; 3], [NAN; 3], [1.13125, 0.75, 2.0]], device);
+        assert_close(&depth_to_points(&metres, &options).unwrap(), &expected, 3e-7, "f32");
+    }
+}
+
+#[test]
+fn normals_face_the_camera_up_to_an_edge() {
+    // A slope beside a far wall, and a hole in that.
+    let point = |index: usize| match (index % 8, (index / 8) as f64 * 0.01) {
+        (x @ 0..4, y) => [x as f64 * 0.01, y, 1.0 + x as f64 * 0.0075],
+        _ if index == 22 => [NAN; 3],
+        (x, y) => [x as f64 * 0.01, y, 3.0],
+    };
+    let normal = |index: usize| match index {
+        // The hole, and the pixel that it leaves without a neighbour in its row.
+        22 | 23 => [NAN; 3],
+        _ if index % 8 < 4 => [0.6, 0.0, -0.8],
+        _ => [0.0, 0.0, -1.0],
+    };
+    let image = |pixel: &dyn Fn(usize) -> [f64; 3]| {
+        image_of((8, 5), plain_floats(3).unwrap(), &Vec::from_iter((0..40).flat_map(pixel)))
+    };
+    for device in devices() {
+        let found = normals(&image(&point).to(device).unwrap(), &Normals::default()).unwrap();
+        assert_close(&found, &image(&normal), 1e-4, "normals");
+    }
+}

@@ -28,7 +28,8 @@ pub(super) fn rectify(rig: &StereoCalibration, size: Size, alpha: f64) -> Result
     let level = Rotation::between(along, [-1.0, 0.0, 0.0]);
     let rotations = [level.after(half), level.after(half.inverse())];
     let views = [0, 1].map(|side| View(rig.cameras[side], rotations[side]));
-    let is_fisheye = rig.cameras.iter().any(|it| it.distortion.model() == LensModel::Fisheye);
+    let is_fisheye = (rig.cameras.iter())
+        .any(|it| matches!(it.distortion.model(), LensModel::Fisheye | LensModel::FTheta));
     let (focal, center) =
         if is_fisheye { frame_fisheyes(views, size, alpha) } else { frame(views, size, alpha) };
     ensure!(

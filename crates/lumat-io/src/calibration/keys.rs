@@ -34,7 +34,9 @@ pub(super) fn read_entries(path: &Path) -> Result<Vec<Entry>> {
     if text.trim().is_empty() {
         return Err(unreadable!("the file is empty"));
     } else if text.contains('\0') {
-        return Err(unreadable!("it is not text; a calibration is YAML, XML or lines of text"));
+        return Err(unreadable!(
+            "it is not text; a calibration is YAML, JSON, XML or lines of text"
+        ));
     }
     let entry = |Pair { mut key, value }| {
         if let Some((outer, last)) = key.rsplit_once('.')
@@ -123,7 +125,13 @@ impl Entry {
 pub(super) struct Keys<'a>(pub &'a [Vec<Entry>]);
 
 impl<'a> Keys<'a> {
-    fn all(self, names: &[impl AsRef<str>]) -> impl Iterator<Item = &'a Entry> {
+    /// The values whose keys start with `prefix`.
+    pub(super) fn all_under(self, prefix: &str) -> impl Iterator<Item = &'a Entry> {
+        let prefix = plain(prefix);
+        self.0.iter().flatten().filter(move |entry| entry.name.starts_with(&prefix))
+    }
+
+    pub(super) fn all(self, names: &[impl AsRef<str>]) -> impl Iterator<Item = &'a Entry> {
         let names: Vec<_> = names.iter().map(|name| plain(name.as_ref())).collect();
         self.0.iter().flatten().filter(move |entry| names.contains(&entry.name))
     }

@@ -1,10 +1,12 @@
 //! Calibration files. Their content decides the format, whatever they are called.
 
 mod data_sets;
+mod enumeration;
 mod kalibr;
 mod keys;
 mod opencv;
 mod parts;
+mod rgbd;
 mod single;
 mod syntax;
 
@@ -13,6 +15,7 @@ use std::path::Path;
 use keys::{Keys, read_entries};
 use lumat_core::{Error, Result, ensure, invalid};
 use lumat_depth::{Camera, LensModel, StereoCalibration};
+pub use rgbd::{RgbdCalibrationOptions, read_rgbd_calibration};
 use single::CameraFile;
 
 use crate::input::unreadable;
@@ -75,10 +78,17 @@ pub fn read_stereo_calibration(
     paths: &[impl AsRef<Path>],
     options: &CalibrationOptions,
 ) -> Result<StereoCalibration> {
-    read_rig(&paths.iter().map(AsRef::as_ref).collect::<Vec<_>>(), options)
+    with_files(&paths.iter().map(AsRef::as_ref).collect::<Vec<_>>(), &|keys, singles| {
+        let rig = rig(keys, singles, options)?;
+        parts::check_unit(rig.baseline(), keys, options).map(|()| rig)
+    })
 }
 
-fn read_rig(paths: &[&Path], options: &CalibrationOptions) -> Result<StereoCalibration> {
+/// Calls `interpret` with the keys of all files, and with those files that hold one camera.
+fn with_files<T>(
+    paths: &[&Path],
+    interpret: &dyn Fn(Keys, &[CameraFile]) -> Result<T>,
+) -> Result<T> {
     let count = paths.len();
     ensure!(
         (1..=MAX_FILES).contains(&count),
@@ -89,9 +99,7 @@ fn read_rig(paths: &[&Path], options: &CalibrationOptions) -> Result<StereoCalib
     let each = paths.iter().zip(files.chunks(1)).map(|(path, file)| CameraFile(path, Keys(file)));
     let singles: Vec<_> = each.filter(|file| file.1.has(single::MATRIX)).collect();
     let names: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
-    (rig(Keys(&files), &singles, options))
-        .and_then(|rig| parts::check_unit(rig.baseline(), Keys(&files), options).map(|()| rig))
-        .map_err(|error| error.context(names.join(", ")))
+    interpret(Keys(&files), &singles).map_err(|error| error.context(names.join(", ")))
 }
 
 fn rig(

@@ -41,11 +41,17 @@ pub(super) fn lens(
 }
 
 /// 0 and 1 are the values of `fisheye_model`, which OpenCV's calibration tutorial writes.
-fn lens_model(named: &Entry) -> Result<LensModel> {
-    match plain(named.text()).as_str() {
+pub(super) fn lens_model(named: &Entry) -> Result<LensModel> {
+    // pyrealsense2 prints `distortion.brown_conrady`.
+    match plain(named.text()).trim_start_matches("distortion") {
         "plumbbob" | "rationalpolynomial" | "radtan" | "radialtangential" | "brownconrady"
         | "none" | "0" => Ok(LensModel::BrownConrady),
-        "equidistant" | "equi" | "fisheye" | "kannalabrandt" | "1" => Ok(LensModel::Fisheye),
+        "equidistant" | "equi" | "fisheye" | "kannalabrandt" | "kannalabrandt4" | "1" => {
+            Ok(LensModel::Fisheye)
+        }
+        "inversebrownconrady" => Ok(LensModel::InverseBrownConrady),
+        "modifiedbrownconrady" => Ok(LensModel::ModifiedBrownConrady),
+        "ftheta" => Ok(LensModel::FTheta),
         _ => Err(named.blame(unreadable!(
             "`{:.40}` is not supported; calibrate with plumb_bob (radtan), rational_polynomial or \
              equidistant (fisheye)",

@@ -27,7 +27,7 @@ pub(super) fn only_camera(keys: Keys, options: &CalibrationOptions) -> Result<Ca
 }
 
 impl CameraFile<'_> {
-    fn read<T>(self, read: impl Fn(Keys) -> Result<T>) -> Result<T> {
+    pub(super) fn read<T>(self, read: impl Fn(Keys) -> Result<T>) -> Result<T> {
         read(self.1)
             .map_err(|error| error.context(self.0.file_name().unwrap_or_default().display()))
     }

@@ -7,6 +7,7 @@ use lumat_core::Result;
 use xmlparser::{ElementEnd, Token, Tokenizer};
 use yaml_rust2::parser::{Event, Parser};
 
+use super::enumeration;
 use crate::input::unreadable;
 
 const MAX_DEPTH: usize = 32;
@@ -68,7 +69,11 @@ pub(super) fn parse(text: &str) -> Result<Vec<Pair>> {
         key.is_some_and(|key| !key.is_empty() && key.chars().all(char::is_alphanumeric))
     };
     let mut pairs = Pairs::default();
-    if text.trim_start().starts_with('<') {
+    if enumeration::is_printout(&text) {
+        for Pair { key, value } in enumeration::pairs(&text) {
+            pairs.add(&key, &value)?;
+        }
+    } else if text.trim_start().starts_with('<') {
         xml(&text, &mut pairs)?;
     } else if text.lines().any(is_assignment) || !text.contains(['[', '{']) && !text.contains("- ")
     {

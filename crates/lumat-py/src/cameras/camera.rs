@@ -6,12 +6,14 @@ use pyo3::types::PyDict;
 
 use super::{Arguments, Object, array, matrix_array};
 use crate::error::{OrRaise, raise};
+use crate::exchange::realsense;
 use crate::exit::{Inside, detached};
 use crate::records::{self, numbers};
 use crate::{arguments, exchange};
 
 /// A camera's 3 x 3 matrix and its lens's coefficients, as OpenCV has them. `model` is
-/// "brown_conrady" or "fisheye", and `size` the (width, height) that it was calibrated at.
+/// "brown_conrady", "fisheye", "inverse_brown_conrady" or "ftheta", and `size` the (width, height)
+/// that it was calibrated at. pyrealsense2's intrinsics may stand for all of them.
 #[pyclass(frozen, eq, module = "lumat", name = "Camera")]
 #[derive(PartialEq)]
 pub(crate) struct PyCamera(pub(super) Camera);
@@ -28,6 +30,14 @@ fn vectors(name: &str, value: &Object<'_>, length: usize) -> PyResult<(Vec<usize
     Ok((shape, values))
 }
 
+impl PyCamera {
+    /// From a `Camera`, or from pyrealsense2's intrinsics.
+    pub(super) fn of(value: &Object<'_>) -> PyResult<Camera> {
+        let converted = realsense::convert("camera", value)?;
+        Ok(converted.as_ref().unwrap_or(value).cast::<Self>()?.get().0)
+    }
+}
+
 #[pymethods]
 impl PyCamera {
     #[new]
@@ -38,6 +48,12 @@ impl PyCamera {
         model: &str,
         size: Option<&Object<'_>>,
     ) -> PyResult<Self> {
+        if let Some(camera) = realsense::convert("camera", matrix)? {
+            if distortion.is_some() || size.is_some() {
+                raise!(PyTypeError, "pyrealsense2's intrinsics hold the lens and the size already");
+            }
+            return Self::of(&camera).map(Self);
+        }
         let coefficients = distortion.map(numbers).transpose()?.map_or(vec![0.0; 4], |it| it.1);
         let distortion = Distortion::new(model.parse().or_raise()?, &coefficients).or_raise()?;
         let camera = Camera::new(&records::matrix(matrix)?, distortion).or_raise()?;
@@ -58,7 +74,7 @@ impl PyCamera {
         array(py, distortion.coefficients(), &[distortion.coefficients().len()])
     }
 
-    /// "brown_conrady" or "fisheye".
+    /// What the coefficients mean.
     #[getter]
     fn model(&self) -> &'static str {
         self.0.distortion().model().name()

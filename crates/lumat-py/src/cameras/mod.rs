@@ -1,14 +1,20 @@
-//! Cameras, stereo rigs, and their files. The classes pickle as their constructors' arguments.
+//! Cameras, stereo rigs, RGB-D cameras, and their files. The classes pickle as their constructors' arguments.
 
 mod camera;
+mod processing;
+mod rgbd;
 mod rig;
 
 use std::path::PathBuf;
 
 pub(crate) use camera::PyCamera;
 use lumat::{CalibrationOptions, Matrix};
+pub(crate) use processing::{PyAligner, PyRgbdProcessor};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
+pub(crate) use rgbd::{
+    PyRgbdCalibration, read_rgbd_calibration, sample_rgbd_calibration, sample_rgbd_frames,
+};
 pub(crate) use rig::{PyRectifier, PyStereoCalibration};
 
 use crate::error::OrRaise;
@@ -36,6 +42,12 @@ fn existing(path: &Object<'_>) -> PyResult<PathBuf> {
     let found = path.extract()?;
     path.py().import("os")?.call_method1("stat", (path,))?;
     Ok(found)
+}
+
+/// Paths that were given one by one, or as one list.
+fn existing_files(paths: Vec<Object<'_>>) -> PyResult<Vec<PathBuf>> {
+    let listed = if let [only] = &paths[..] { only.extract::<Vec<Object>>().ok() } else { None };
+    listed.unwrap_or(paths).iter().map(existing).collect()
 }
 
 fn file_options(model: Option<&str>, camera: Option<u32>) -> PyResult<CalibrationOptions> {
@@ -71,8 +83,7 @@ pub(crate) fn read_stereo_calibration(
     camera: Option<u32>,
     right_camera: Option<u32>,
 ) -> PyResult<PyStereoCalibration> {
-    let listed = if let [only] = &paths[..] { only.extract::<Vec<Object>>().ok() } else { None };
-    let paths = listed.unwrap_or(paths).iter().map(existing).collect::<PyResult<Vec<_>>>()?;
+    let paths = existing_files(paths)?;
     let mut options = file_options(model, camera)?;
     options.unit = unit.map(str::parse).transpose().or_raise()?;
     options.right_camera = right_camera;

@@ -3,6 +3,7 @@
 mod array;
 pub(crate) mod dlpack;
 pub(crate) mod interface;
+pub(crate) mod realsense;
 
 pub(crate) use array::{Array, Foreign};
 use lumat::{Device, Stream, interop};
@@ -40,6 +41,9 @@ pub(crate) fn import(object: &Bound<'_, PyAny>, purpose: Purpose) -> PyResult<Pi
     }
     if let (Ok(tensor), Purpose::Kernel) = (object.cast::<PyTensor>(), purpose) {
         return Ok(tensor.get().planes.clone());
+    }
+    if let Some(image) = realsense::convert("image", object)? {
+        return import(&image, purpose);
     }
     let foreign = describe(object)?;
     if purpose != Purpose::Read {

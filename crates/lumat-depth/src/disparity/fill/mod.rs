@@ -13,7 +13,7 @@ use lumat_core::{
     with_simd,
 };
 
-use super::lanes::for_each_hole;
+use crate::lanes::for_each_hole;
 use crate::maps::{MAP, check_disparity};
 
 static SOURCE: Source = cuda_source!("fill_disparity.cu");

@@ -15,7 +15,7 @@ use lumat_core::{
 };
 use lumat_imgproc::{Colormap, MinMax, Palette, min_max};
 
-use super::lanes::{for_each_hole, map_groups};
+use crate::lanes::{for_each_hole, map_groups};
 use crate::maps::{MAP, check_disparity};
 
 static SOURCE: Source = cuda_source!("color_disparity.cu");

@@ -10,7 +10,7 @@ use lumat_core::gpu::Source;
 use lumat_core::operation::ChainOperation;
 use lumat_core::{Operand, Result, SampleType, chain_operation, cuda_source, ensure, with_simd};
 
-use super::lanes::map_groups;
+use crate::lanes::map_groups;
 use crate::maps::{MAP, check_disparity};
 
 static SOURCE: Source = cuda_source!("disparity_x16.cu");

@@ -1,6 +1,7 @@
-//! The files in this folder describe one made-up rig, with a baseline of 0.12 m.
+//! The stereo files in this folder describe one made-up rig, with a baseline of 0.12 m.
 
 mod refusals;
+mod rgbd;
 
 use lumat_core::testing::test_data;
 use lumat_core::{Result, Size};

@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use bytemuck::Pod;
 use fearless_simd::prelude::*;
-use fearless_simd::{Simd, f32x16};
+use fearless_simd::{Simd, f32x16, i32x16, u16x16};
 
-pub(super) const LANES: usize = 16;
+pub(crate) const LANES: usize = 16;
 
 /// Applies `function` to each group of samples. The last group is padded with zeros.
 #[inline(always)]
-pub(super) fn map_groups<From: Pod, To: Pod>(
+pub(crate) fn map_groups<From: Pod, To: Pod>(
     input: &[u8],
     output: &mut [u8],
     function: impl Fn(&[From; LANES]) -> [To; LANES],
@@ -21,15 +21,13 @@ pub(super) fn map_groups<From: Pod, To: Pod>(
         *target = function(group);
     }
     if !rest.is_empty() {
-        let mut padded = [From::zeroed(); LANES];
-        padded[..rest.len()].copy_from_slice(rest);
-        last.copy_from_slice(&function(&padded)[..rest.len()]);
+        store_some(function(&padded(rest)), last);
     }
 }
 
 /// The length of the run at the start of `values` that is all missing, or all present.
 #[inline(always)]
-pub(super) fn run_length<S: Simd>(simd: S, values: &[f32], is_missing: bool) -> usize {
+pub(crate) fn run_length<S: Simd>(simd: S, values: &[f32], is_missing: bool) -> usize {
     let (groups, rest) = values.as_chunks::<LANES>();
     for (index, group) in groups.iter().enumerate() {
         let present = f32x16::load_array_ref(simd, group).is_finite().to_bitmask() as u16;
@@ -43,11 +41,38 @@ pub(super) fn run_length<S: Simd>(simd: S, values: &[f32], is_missing: bool) -> 
 
 /// Calls `hole` with the place of each run of missing values.
 #[inline(always)]
-pub(super) fn for_each_hole<S: Simd>(simd: S, row: &[f32], mut hole: impl FnMut(Range<usize>)) {
+pub(crate) fn for_each_hole<S: Simd>(simd: S, row: &[f32], mut hole: impl FnMut(Range<usize>)) {
     let mut start = run_length(simd, row, false);
     while start < row.len() {
         let end = start + run_length(simd, &row[start..], true);
         hole(start..end);
         start = end + run_length(simd, &row[end..], false);
+    }
+}
+
+/// Up to 16 raw depths as floats. Those past the end are 0.
+#[inline(always)]
+pub(crate) fn depths_as_floats<S: Simd>(simd: S, depths: &[u16]) -> f32x16<S> {
+    let (low, high) = u16x16::load_array(simd, padded(depths)).widen();
+    low.combine(high).bitcast::<i32x16<S>>().to_float()
+}
+
+/// The first `COUNT` of `values`, with zeros for any that are lacking.
+#[inline(always)]
+pub(crate) fn padded<T: Pod, const COUNT: usize>(values: &[T]) -> [T; COUNT] {
+    if let Some(whole) = values.first_chunk() {
+        return *whole;
+    }
+    let mut group = [T::zeroed(); COUNT];
+    group[..values.len()].copy_from_slice(values);
+    group
+}
+
+/// Writes as much of `group` as `target` has room for.
+#[inline(always)]
+pub(crate) fn store_some<T: Pod, const COUNT: usize>(group: [T; COUNT], target: &mut [T]) {
+    match target.first_chunk_mut() {
+        Some(whole) => *whole = group,
+        None => target.copy_from_slice(&group[..target.len()]),
     }
 }
