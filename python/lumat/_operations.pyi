@@ -1942,8 +1942,7 @@ def sobel(image: ImageLike, *, dx: int = 1, dy: int = 0, size: int = 3, scale: f
 def spatial_filter(image: ImageLike, *, alpha: float = 0.5, delta: int = 20, iterations: int = 2, fill: int = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Smooths raw depth and keeps its edges, with a running average to the right, left, down and up.
 
-    This is librealsense's `spatial_filter` on depth, within 1 count. Every device gives the same
-    pixels.
+    This is librealsense's `spatial_filter` on depth. Every device gives the same pixels.
 
     Args:
         alpha: The weight of each pixel against the average before it, from 0 to 1. Less is
@@ -2196,7 +2195,7 @@ class TemporalFilter:
     r"""Averages raw depth over frames where it stays still, and bridges brief holes.
 
     Later frames have the first one's size and device. This is librealsense's `temporal_filter` on
-    depth, within 1 count. Every device gives the same pixels.
+    depth. Every device gives the same pixels.
 
     Args:
         alpha: The weight of each new frame, from 0 to 1. Less is smoother.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -64,6 +65,13 @@ def pair(frames: Any) -> tuple[Any, Any]:
     return frames.get_depth_frame(), frames.get_color_frame() or None
 
 
+def check_unit(depth: Any, unit: float) -> None:
+    if hasattr(depth, "is_depth_frame") and depth and depth.is_depth_frame():
+        own = depth.as_depth_frame().get_units()
+        if not math.isclose(own, unit, rel_tol=1e-5):
+            raise ValueError(f"the frame's unit is {own:g} m, and the calibration's is {unit:g} m")
+
+
 def camera(intrinsics: Any) -> Camera:
     if not hasattr(intrinsics, "ppx"):
         raise TypeError(f"expected intrinsics, not pyrealsense2's {type(intrinsics).__name__}")
@@ -88,9 +96,11 @@ def calibration(source: Any, color: Any) -> RgbdCalibration:
         unit = source.get_device().first_depth_sensor().get_depth_scale()
     elif hasattr(source, "as_depth_frame"):
         depth, own_color = pair(source)
+        if not (depth and depth.is_depth_frame()):
+            raise ValueError("there is no depth frame; give it first, as the camera delivers it")
         frames = [frame for frame in (depth, color or own_color) if frame]
         streams = {frame.get_profile().stream_type().name: frame.get_profile() for frame in frames}
-        unit = depth.as_depth_frame().get_units() if "depth" in streams else None
+        unit = depth.as_depth_frame().get_units()
     else:
         raise TypeError(f"expected pyrealsense2's profile or frames, not {type(source).__name__}")
     if "depth" not in streams:

@@ -197,6 +197,18 @@ def test_yuyv_frames_go_straight_in_and_outlive_their_set():
         lm.gray(software.DEPTH)
 
 
+def test_frames_that_would_mislead_are_refused():
+    camera = software.SoftwareCamera(color_format="yuyv", unit=0.0001)
+    frames = camera.frames(software.room())
+    in_millimetres = lm.RgbdCalibration(software.DEPTH, software.COLOR, software.POSE)
+    with pytest.raises(ValueError, match=r"unit is 0\.0001 m"):
+        lm.RgbdProcessor(in_millimetres, "cpu")(frames)
+    with pytest.raises(ValueError, match="YUYV"):
+        lm.RgbdProcessor(in_millimetres, "cpu")(software.room(), np.zeros((720, 1280), np.uint16))
+    with pytest.raises(ValueError, match="no depth frame"):
+        lm.RgbdCalibration.from_realsense(frames.get_color_frame(), frames.get_depth_frame())
+
+
 def test_the_live_example_reports_the_centre(capsys):
     example = runpy.run_path(Path(__file__).parents[1] / "examples/realsense_live.py")
     camera = software.SoftwareCamera(color_format="yuyv", unit=0.0005)

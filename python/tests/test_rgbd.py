@@ -43,6 +43,11 @@ def test_depth_from_torch_is_read_in_order(gpu):
         assert (frame.depth.numpy() == level).all()
 
 
+def test_points_can_be_left_out():
+    processor = lm.RgbdProcessor(lm.sample_rgbd_calibration(SIZE), "cpu", points=None)
+    assert processor(lm.sample_rgbd_frames(SIZE)[0]).points is None
+
+
 def test_the_classes_pickle():
     depth, calibration = lm.sample_rgbd_frames(SIZE)[0], lm.sample_rgbd_calibration(SIZE)
     objects = (

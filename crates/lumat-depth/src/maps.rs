@@ -10,13 +10,20 @@ pub(crate) const RAW_DEPTH: PixelFormat = PixelFormat::new(Color::Gray, SampleTy
 pub(crate) fn check_raw_depth(format: PixelFormat) -> Result<()> {
     ensure!(
         format.sample() != SampleType::U8,
-        "this is {format}, a picture of depth, whose colours or 256 grays no longer hold the \
-         distances; save the camera's own 16-bit frame instead, as PNG, TIFF, .npy or raw"
+        "the depth is {format}. If that is a picture of depth, its colours or 256 grays no longer hold \
+         the distances: save the camera's own 16-bit frame, as PNG, TIFF, .npy or raw. If it is the \
+         colour frame, swap the two"
     );
+    let remedy = match format.sample() {
+        _ if format.channels() > 1 => "`split` gives its channels",
+        sample if sample.is_float() => {
+            "the step `convert type=u16 scale=1000` turns metres into that"
+        }
+        _ => "the step `convert type=u16` keeps its counts",
+    };
     ensure!(
         format.channels() == 1 && format.sample() == SampleType::U16,
-        "raw depth is one channel of u16, not {format}; `convert type=u16 scale=1000` turns metres \
-         into millimetres"
+        "raw depth is one channel of u16, not {format}; {remedy}"
     );
     Ok(())
 }

@@ -59,9 +59,15 @@ pub(super) fn measure(setup: &Setup, rates: &Rates) -> Result<Vec<Row>> {
         plain.latency("rgbd_frame", "host to host", &returns, rates)?,
         pinned.latency("rgbd_frame_pinned", "pinned host to host", &returns, rates)?,
         plain.latency("rgbd_frame_depth_points", "host to host", &fewer_points, rates)?,
+        pinned.latency(
+            "rgbd_frame_depth_points_pinned",
+            "pinned host to host",
+            &fewer_points,
+            rates,
+        )?,
         plain.latency("rgbd_frame_on_device", "host to device", &stays, rates)?,
         plain.paced("rgbd_cameras", "host to host", &returns, rates)?,
-        plain.paced("rgbd_cameras_on_device", "host to device", &stays, rates)?,
+        pinned.paced("rgbd_cameras_pinned", "pinned host to host", &returns, rates)?,
     ])
 }
 

@@ -14,6 +14,7 @@ use self::frames::Frame;
 use self::products::{Order, Product};
 use self::workers::Workers;
 use crate::batch::{self, Limits, Outputs, Progress};
+use crate::console::io_error;
 use crate::device::DeviceOption;
 use crate::picture;
 
@@ -117,6 +118,9 @@ pub(crate) fn main(command: &Command) -> Result<()> {
         is_sample || !shared.calib.is_empty(),
         "give the camera's calibration, with --calib FILE"
     );
+    for path in shared.calib.iter().filter(|path| !picture::is_sample(path)) {
+        path.metadata().map_err(|error| io_error(path.display(), &error))?;
+    }
     let (result, output, preview) = match command {
         Command::Cloud { output, .. } => (Product::Cloud, Some(output), None),
         Command::Align { output, preview, .. } => {

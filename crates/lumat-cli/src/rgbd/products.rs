@@ -17,6 +17,7 @@ pub(super) enum Product {
 /// A product, and where it goes.
 pub(super) struct Order {
     pub(super) product: Product,
+    pub(super) name: &'static str,
     pub(super) destination: Destination,
 }
 
@@ -38,6 +39,6 @@ impl Order {
         let format = format.map(Destination::parse_extension).transpose()?;
         let destination = Destination::new(path, format, extensions[0], is_batch)?;
         destination.check(name, extensions)?;
-        Ok(Self { product, destination })
+        Ok(Self { product, name, destination })
     }
 }

@@ -62,12 +62,10 @@ impl<'a> Workers<'a> {
         let results = results.map_err(|error| error.context(frame.depth.display()))?;
         let files: Vec<_> =
             self.orders.iter().map(|order| order.destination.file(&frame.stem)).collect();
-        ensure!(
-            files.len() < 2 || files[0] != files[1],
-            "-o and --preview both name {}; give each its own",
-            files[0].display()
-        );
-        files.iter().try_for_each(|file| self.outputs.claim(file, &frame.depth))?;
+        for (order, file) in self.orders.iter().zip(&files) {
+            let owner = format!("the {} of {}", order.name, frame.depth.display());
+            self.outputs.claim(file, owner.as_ref())?;
+        }
         for (order, file) in self.orders.iter().zip(files) {
             let RgbdFrame { color, depth, points, .. } = &results;
             match (order.product, points, color) {
@@ -120,6 +118,10 @@ impl<'a> Workers<'a> {
     fn calibration(&self, depth: Option<Size>, color: Option<Size>) -> Result<RgbdCalibration> {
         let Shared { calib, aligned, unit, color_size, .. } = self.shared;
         if calib.iter().all(|path| picture::is_sample(path)) {
+            ensure!(
+                unit.is_none() && !aligned,
+                "the sample's calibration takes no --unit or --aligned"
+            );
             return lumat::sample_rgbd_calibration(picture::STEREO_SIZE);
         }
         let mut options = RgbdCalibrationOptions::default();

@@ -110,8 +110,9 @@ fn mistakes_are_explained_and_write_nothing() {
         ("align depth.png --calib calib.json", "nothing to do"),
         ("align depth.png --calib calib.json -o a.jpg", "16-bit depth is written as"),
         ("align depth.png --calib calib.json -o depth.png", "never overwritten"),
-        ("align depth.png --calib calib.json -o a.png --preview a.png", "give each its own"),
+        ("align depth.png --calib calib.json -o a.png --preview ./a.png", "is also the output"),
         ("align depth.png --calib calib.json --to depth -o a.png", "--color FILE"),
+        ("cloud depth.png --calib calib.json -o a.ply --unit 1000", "such as 0.001"),
         ("cloud depth.png --calib calib.json -o a.png", "one of .ply"),
         ("cloud depth.png --calib calib.json -o a.ply --decimate 9", "1 to 8"),
     ] {

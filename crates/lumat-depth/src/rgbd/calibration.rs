@@ -41,6 +41,10 @@ impl RgbdCalibration {
                 Rays::MAX_SIDE
             );
         }
+        ensure!(
+            unit <= 1.0,
+            "the depth unit is the metres in one count, such as 0.001, not {unit}"
+        );
         depth_unit(unit)?;
         let [translation] = numbers("the translation", translation)?;
         let rotation = Rotation::new("the rotation", rotation)?;

@@ -75,6 +75,13 @@ fn calibration(
     };
     let (Some(depth), Some(color)) = (depth, color) else {
         let only = depth.or(color).map_or_else(|| unnamed_camera(keys, singles), Ok)?;
+        let has_pose = keys.has(&["rotation"]) || keys.all_under("depth_to_color").next().is_some();
+        if has_pose && options.only.is_none() {
+            return Err(unreadable!(
+                "it joins two cameras, and only one was found; name them `depth_intrinsics` and \
+                 `color_intrinsics`, or also give the other's file"
+            ));
+        }
         return RgbdCalibration::aligned(only, unit);
     };
     let (rotation, translation) = pose(keys)?;

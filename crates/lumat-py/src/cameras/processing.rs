@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use lumat::{Aligner, Device, Image, Result, RgbdOptions, RgbdProcessor, interop};
+use lumat::{Aligner, Device, Image, Result, RgbdOptions, RgbdProcessor, SampleType, interop};
 use lumat_core::operation::parse_options;
 use lumat_cuda::lock;
 use pyo3::prelude::*;
@@ -10,7 +10,7 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::PyDict;
 
 use super::{Arguments, Object, PyCamera, PyRgbdCalibration};
-use crate::error::OrRaise;
+use crate::error::{OrRaise, raise};
 use crate::exchange::{self, Purpose, realsense};
 use crate::exit::{Inside, detached};
 use crate::image::PyImage;
@@ -103,7 +103,9 @@ impl PyRgbdProcessor {
     ) -> PyResult<Self> {
         let _inside = Inside::enter(py);
         let keywords = options.map_or_else(|| Ok(PyDict::new(py)), |options| options.copy())?;
-        let given = keywords.iter().filter(|(_, value)| !value.is_none());
+        let given = keywords
+            .iter()
+            .filter(|(name, value)| !value.is_none() || name.to_string() == "points");
         let texts: Vec<_> =
             given.map(|(name, value)| (name.to_string(), value.to_string())).collect();
         let settings: Vec<_> = texts.iter().map(|(name, text)| (&**name, &**text)).collect();
@@ -125,11 +127,28 @@ impl PyRgbdProcessor {
         static FRAME: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
         let (py, _inside) = (depth.py(), Inside::enter(depth.py()));
         let (depth, own_color) = match realsense::convert("pair", depth)? {
-            Some(pair) => pair.extract()?,
+            Some(pair) => {
+                realsense::call(
+                    py,
+                    "check_unit",
+                    (pair.get_item(0)?, self.calibration.get().0.unit()),
+                )?;
+                pair.extract()?
+            }
             None => (depth.clone(), None),
         };
         let frames = Vec::from_iter([&depth].into_iter().chain(color.or(own_color.as_ref())));
+        let is_array = color.map_or(Ok(false), |it| {
+            it.hasattr("dtype").map(|has| has && !it.is_instance_of::<PyImage>())
+        })?;
         let mut frames = import_all(&frames)?;
+        if is_array && frames[1].channels() == 1 && frames[1].sample() == SampleType::U16 {
+            raise!(
+                PyValueError,
+                "an array of uint16 may be gray, or pyrealsense2's YUYV; give the frame itself, or \
+                 `asimage` of it with its `color`, as height x width x 2 of uint8 for \"yuyv\""
+            );
+        }
         let peers = ordering::peer_streams(py, &frames)?;
         let frame = ordering::run(py, &peers, || {
             // The processor's own streams must keep in order with the other library's, both ways.

@@ -3,6 +3,7 @@
 use bytemuck::cast;
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, i32x16, mask32x16};
+use lumat_core::Size;
 
 use super::RgbdCalibration;
 use crate::Camera;
@@ -23,7 +24,7 @@ pub(super) struct Projection {
     /// Of the colour camera.
     pub(super) size: [f32; 2],
     largest: [f32; 2],
-    /// Whether one camera is rolled so far that two corners do not span a pixel.
+    /// Whether the cameras are turned so far that two corners do not span a pixel.
     pub(super) needs_all_corners: bool,
 }
 
@@ -38,8 +39,6 @@ impl Projection {
         let (from, to) = (calibration.depth().focal, calibration.color().focal);
         let (turn, shift) = (calibration.rotation.0, calibration.translation());
         let (camera, size) = (calibration.color(), calibration.color_size());
-        // How far each axis of the colour camera moves, for a step along each of the depth camera's.
-        let step = |along: usize, by: usize| turn[along][by].abs() * to[along] / from[by];
         let scale = |along: usize| to[along] / from[0].min(from[1]);
         Self {
             camera,
@@ -50,7 +49,7 @@ impl Projection {
             reach: camera.distortion.reach().powi(2) as f32,
             size: [size.width as f32, size.height as f32],
             largest: [0, 1].map(|axis| (MAX_GROWTH * scale(axis) + 2.0) as f32),
-            needs_all_corners: step(0, 1).max(step(1, 0)) > MAX_SHEAR,
+            needs_all_corners: largest_shear(calibration) > MAX_SHEAR,
         }
     }
 
@@ -89,6 +88,32 @@ impl Projection {
             (high - low).simd_le(self.largest[axis]) & last.simd_gt(-1.0) & first.simd_lt(size);
         ([first.max(0.0).to_int(), last.min(size - 1.0).to_int()], is_any)
     }
+}
+
+/// How many colour pixels a step along a row of depth moves down, or one down a column moves across,
+/// at the worst of a grid of places that both cameras see.
+fn largest_shear(calibration: &RgbdCalibration) -> f64 {
+    const STEPS: usize = 8;
+    let (depth, color, turn) = (calibration.depth(), calibration.color(), calibration.rotation);
+    let grid = |size: Size| {
+        let share = |step: usize, side: usize| (step * (side - 1)) as f64 / STEPS as f64;
+        (0..=STEPS).flat_map(move |y| {
+            (0..=STEPS).map(move |x| [share(x, size.width), share(y, size.height)])
+        })
+    };
+    let holds = |size: Size, [x, y]: [f64; 2]| {
+        (-1.0..=size.width as f64).contains(&x) && (-1.0..=size.height as f64).contains(&y)
+    };
+    let (depth_size, color_size) = (calibration.depth_size(), calibration.color_size());
+    let seen = |pixel: [f64; 2]| color.project(turn.turn(depth.unproject(pixel, 1.0)));
+    let back = |pixel: [f64; 2]| depth.project(turn.inverse().turn(color.unproject(pixel, 1.0)));
+    // Both cameras' grids, since either may see only a small part of what the other does.
+    let pixels = grid(depth_size).chain(grid(color_size).map(back));
+    let shared = pixels.filter(|&it| holds(depth_size, it) && holds(color_size, seen(it)));
+    shared.fold(0.0, |largest: f64, [x, y]| {
+        let (here, right, below) = (seen([x, y]), seen([x + 1.0, y]), seen([x, y + 1.0]));
+        largest.max((right[1] - here[1]).abs()).max((below[0] - here[0]).abs())
+    })
 }
 
 #[inline(always)]

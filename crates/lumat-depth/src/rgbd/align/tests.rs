@@ -128,14 +128,17 @@ fn a_thousand_runs_agree() {
 #[test]
 fn a_flat_wall_has_no_holes_however_the_cameras_are_turned() {
     let ten_degrees = 10f64.to_radians();
-    for rotation in [[0.0; 3], [0.0, ten_degrees, 0.0], [0.0, 0.0, ten_degrees], [0.0, 0.0, 0.7]] {
-        for (scale, device) in [1, 5].into_iter().zip(devices().into_iter().cycle()) {
+    let turns = [[0.0; 3], [0.0, ten_degrees, 0.0], [0.0, 0.0, ten_degrees], [0.0, 0.0, 0.7]];
+    for rotation in turns.into_iter().chain([[0.4, 0.0, 0.0], [0.0, 0.4, 0.0]]) {
+        for scale in [1, 5, 12] {
             let color = camera((80 * scale + 1, 60 * scale), 1.2, PINHOLE);
             let rig =
                 joined([camera((121, 120), 0.4, PINHOLE), color], rotation, [0.015, 0.0, 0.0]);
-            let wall = depth_of(rig.depth_size(), |_, _| 2000).to(device).unwrap();
-            let aligned = values(&Aligner::new(&rig).depth_to_color(&wall).unwrap());
-            assert!(aligned.iter().all(|&it| it == 2000.0), "{rotation:?} at {scale} times");
+            for device in devices() {
+                let wall = depth_of(rig.depth_size(), |_, _| 2000).to(device).unwrap();
+                let aligned = values(&Aligner::new(&rig).depth_to_color(&wall).unwrap());
+                assert!(aligned.iter().all(|&it| it == 2000.0), "{rotation:?} at {scale} times");
+            }
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The depth filters of a processor, each with the image that it writes.
 
-use lumat_core::{Device, Image, ImageView, Result, Size, Target};
+use lumat_core::{Device, Image, ImageView, Result, Size, Target, ensure};
 
 use super::RgbdOptions;
 use super::memory::{Home, Slot};
@@ -33,6 +33,15 @@ impl Filters {
         let temporal = (TemporalFilterOptions::default().alpha(options.temporal_alpha))
             .delta(options.temporal_delta)
             .persistence(options.temporal_persistence);
+        for (name, is_on, is_usual) in [
+            ("spatial", options.spatial, spatial == SpatialFilter::default()),
+            ("temporal", options.temporal, temporal == TemporalFilterOptions::default()),
+        ] {
+            ensure!(
+                is_on || is_usual,
+                "the {name} filter has options, and is off; set `{name}` too"
+            );
+        }
         let decimate = DecimateDepth::default().factor(options.decimation);
         let filters = [
             (options.decimation != 1).then_some(Filter::Decimate(decimate)),

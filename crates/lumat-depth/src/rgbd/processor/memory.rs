@@ -1,6 +1,6 @@
 //! The images that a processor keeps, and how frames get to its device and back.
 
-use lumat_core::{Device, Image, ImageView, PixelFormat, Result, Size, copy_into};
+use lumat_core::{Device, Image, ImageView, PixelFormat, Result, Rows, RowsMut, Size, copy_into};
 
 /// The kind of memory that an image lies in.
 #[derive(Clone, Copy, PartialEq)]
@@ -49,12 +49,37 @@ impl Slot {
     fn host_copy_of(&mut self, image: ImageView<'_>, home: Home) -> Result<ImageView<'_>> {
         let copy = self.fit(image.size(), image.format(), home)?;
         for plane in 0..image.color().planes() {
-            let rows = copy.view_mut().plane(plane)?.byte_rows_mut()?;
-            rows.zip(image.plane(plane)?.byte_rows()?)
-                .for_each(|(to, from)| to.copy_from_slice(from));
+            copy_past_the_cache(
+                copy.view_mut().plane(plane)?.byte_rows_mut()?,
+                image.plane(plane)?.byte_rows()?,
+            );
         }
         Ok(copy.view())
     }
+}
+
+/// A GPU reads memory half as fast again when it need not ask a core's cache for it.
+#[cfg(target_arch = "x86_64")]
+fn copy_past_the_cache(targets: RowsMut<'_, u8>, sources: Rows<'_, u8>) {
+    use std::arch::x86_64::{__m128i, _mm_sfence, _mm_stream_si128};
+    for (target, source) in targets.zip(sources) {
+        let (head, vectors, tail) = bytemuck::pod_align_to_mut::<u8, __m128i>(target);
+        let (first, rest) = source.split_at(head.len());
+        let (middle, last) = rest.split_at(size_of_val(vectors));
+        head.copy_from_slice(first);
+        tail.copy_from_slice(last);
+        for (vector, bytes) in vectors.iter_mut().zip(middle.as_chunks::<16>().0) {
+            // SAFETY: the vector is aligned and ours to write, and is not touched before the fence.
+            unsafe { _mm_stream_si128(vector, bytemuck::cast(*bytes)) };
+        }
+    }
+    // SAFETY: every x86-64 has SSE.
+    unsafe { _mm_sfence() };
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn copy_past_the_cache(targets: RowsMut<'_, u8>, sources: Rows<'_, u8>) {
+    targets.zip(sources).for_each(|(target, source)| target.copy_from_slice(source));
 }
 
 /// Where a processor works, and where its results are wanted.

@@ -2,6 +2,7 @@
 
 mod filters;
 mod memory;
+mod nap;
 mod options;
 #[cfg(test)]
 mod tests;
@@ -12,6 +13,7 @@ use filters::Filters;
 use lumat_core::{Device, Image, ImageView, PixelFormat, Result, Stream, copy_into, ensure};
 use lumat_imgproc::{ConvertColor, color_into};
 use memory::{Home, Inlet, Outlet, Route, Slot};
+use nap::Nap;
 pub use options::{AlignTo, PointsOf, RgbdOptions};
 
 use super::calibration::check_size;
@@ -45,6 +47,7 @@ pub struct RgbdProcessor {
     to_points: DepthToPoints,
     /// Colour has a stream of its own, so that it goes up while the depth's results come down.
     streams: [Stream; 2],
+    nap: Nap,
     depth_in: Inlet,
     color_in: Inlet,
     /// Colour that is yet to be aligned.
@@ -84,6 +87,7 @@ impl RgbdProcessor {
             filters: Filters::new(calibration, options)?,
             to_points: DepthToPoints::new(&to_points.unit(calibration.unit()))?,
             streams: [Stream::new(device)?, Stream::new(device)?],
+            nap: Nap::default(),
             depth_in: Inlet::EMPTY,
             color_in: Inlet::EMPTY,
             converted: Slot::EMPTY,
@@ -142,8 +146,8 @@ impl RgbdProcessor {
     }
 
     /// Waits, asleep, until the last results are complete.
-    pub fn synchronize(&self) -> Result<()> {
-        self.streams.iter().try_for_each(Stream::synchronize)
+    pub fn synchronize(&mut self) -> Result<()> {
+        self.nap.until_done(&self.streams)
     }
 
     /// Makes the temporal filter forget its frames.

@@ -146,6 +146,7 @@ fn wrong_options_are_refused_at_once() {
         (usual().min_distance(2.0).max_distance(1.0), "must not be above"),
         (usual().spatial(true).spatial_alpha(f64::NAN), "alpha is a weight"),
         (usual().temporal(true).temporal_delta(0), "delta is 1 to"),
+        (usual().spatial_fill(3), "set `spatial` too"),
         (usual().color(Color::Nv12), "cannot be nv12"),
     ] {
         let error = RgbdProcessor::new(&rig(), &options, Device::Cpu).unwrap_err();

@@ -74,7 +74,7 @@ fn one_camera_alone_is_aligned() {
         (OPEN3D, in_modes().unit(0.01), 0.01),
         (ROS_COLOR, in_modes(), 0.001),
         (flat, in_modes(), 0.001),
-        (&JSON.replace("depth_intrinsics", "infrared"), in_modes(), 0.001),
+        (JSON, in_modes().only(AlignTo::Color), 0.001),
         (PRINTOUT, in_modes().only(AlignTo::Color), 0.001),
     ] {
         let rig = read(&[text], &options).unwrap();
@@ -100,6 +100,8 @@ fn what_is_missing_or_ambiguous_is_named() {
         (&[&JSON.replace("\"fy\": 916,", "")], in_modes(), "`color_intrinsics.fy`"),
         (&[&JSON.replace("1280", "99999")], in_modes(), "1 to 16384 pixels"),
         (&[&JSON.replace("\": 0.001", "\": 0")], in_modes(), "the depth unit"),
+        (&[ROS_COLOR, ROS_POSE], in_modes(), "only one was found"),
+        (&[&JSON.replace("color_intr", "rgb_intr")], in_modes(), "only one was found"),
         (&[ROS_POSE], in_modes(), "no RGB-D camera"),
     ] {
         let error = read(texts, &options).unwrap_err().to_string();
