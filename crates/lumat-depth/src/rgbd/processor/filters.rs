@@ -15,7 +15,7 @@ enum Filter {
     Decimate(DecimateDepth),
     Clip(ClipDepth),
     Spatial(SpatialFilter),
-    Temporal(TemporalFilter),
+    Temporal(Box<TemporalFilter>),
     Fill(FillDepth),
 }
 
@@ -47,7 +47,7 @@ impl Filters {
             (options.decimation != 1).then_some(Filter::Decimate(decimate)),
             min.or(max).map(|_| Filter::Clip(clip)),
             options.spatial.then_some(Filter::Spatial(spatial)),
-            options.temporal.then_some(Filter::Temporal(TemporalFilter::new(&temporal)?)),
+            options.temporal.then_some(Filter::Temporal(TemporalFilter::new(&temporal)?.into())),
             options.fill.map(|source| Filter::Fill(FillDepth::default().source(source))),
         ];
         let mut filters = Self(filters.into_iter().flatten().map(|it| (it, Slot::EMPTY)).collect());
