@@ -15,7 +15,7 @@ prefix=${LUMAT_ARM_TOOLS:-$PWD/.tools/arm}
 skipped=(fork children_and_grandchildren)
 if [[ ${1-} == --quick ]]; then
     shift
-    skipped+=(SLOW)
+    skipped+=(bench:: upscale every_triple large_masks the_largest_block)
 fi
 echo "SKIPPED: tests whose names hold: ${skipped[*]}"
 
