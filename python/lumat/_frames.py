@@ -1,4 +1,4 @@
-"""What an `RgbdProcessor` gives."""
+"""What an `RgbdProcessor` and a `VideoReader` give."""
 
 from __future__ import annotations
 
@@ -13,3 +13,11 @@ class RgbdFrame(NamedTuple):
     color: Image | None
     depth: Image
     points: Image | None
+
+
+class VideoFrame(NamedTuple):
+    """A picture, its time in seconds, and its number. Skipped and dropped frames count."""
+
+    image: Image
+    timestamp: float
+    number: int

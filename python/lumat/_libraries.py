@@ -6,7 +6,7 @@ import os
 from importlib.util import find_spec
 
 # CUDA 13's wheels share one folder; earlier ones have one each.
-_FOLDERS = ("cu13", "cuda_nvrtc", "npp", "cufft", "cublas")
+_FOLDERS = ("cu13", "cuda_nvrtc", "npp", "cufft", "cublas", "nvjpeg", "nvtx")
 
 
 def folders_of_wheels() -> list[str]:

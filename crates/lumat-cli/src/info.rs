@@ -4,7 +4,7 @@ use std::path::Path;
 
 use lumat::{Device, Result};
 use lumat_core::cpu;
-use lumat_cuda::{cache_folder, cublas, cufft, driver_version, npp, nvrtc};
+use lumat_cuda::{cache_folder, cublas, cufft, driver_version, npp, nvdec, nvjpeg, nvrtc};
 
 use crate::{console, device};
 
@@ -21,9 +21,17 @@ pub(crate) fn main() -> Result<()> {
         ("npp", npp::npp().map(|it| library(it.version, &it.path))),
         ("cufft", cufft::cufft().map(|it| library(it.version, &it.path))),
         ("cublas", cublas::cublas().map(|it| library(it.version, &it.path))),
+        ("nvjpeg", nvjpeg::nvjpeg().map(|it| library(it.version, &it.path))),
+        ("nvdec", nvdec::check().map(|()| "found".into())),
     ] {
         line(name, &found.unwrap_or_else(|error| format!("missing, and optional: {error}")))?;
     }
+
+    let ffmpeg = lumat_io::ffmpeg_version().map(String::from);
+    line(
+        "ffmpeg",
+        &ffmpeg.unwrap_or_else(|error| format!("missing, and only for video: {error}")),
+    )?;
 
     match Device::gpus() {
         Ok(gpus) => gpus.into_iter().try_for_each(|gpu| line(&gpu.to_string(), &describe(gpu)))?,

@@ -7,10 +7,12 @@ mod device;
 mod info;
 mod ops;
 mod picture;
+mod profile;
 mod rgbd;
 mod run;
 mod stereo;
 mod upscale;
+mod video;
 
 use std::ffi::OsString;
 
@@ -22,14 +24,14 @@ pub use device::automatic as automatic_device;
 #[command(name = "lumat", version)]
 #[command(after_help = "Try: lumat run @sample -o mask.png 'gray | threshold value=200'")]
 enum Command {
-    /// Run a pipeline on a picture, or on a folder of them.
-    Run(run::Arguments),
-    /// Find the disparity, depth or point cloud of a stereo pair, or of two folders.
+    /// Run a pipeline on a picture, a folder, a video, a stream or a camera.
+    Run(Box<run::Arguments>),
+    /// Find the disparity, depth or point cloud of a stereo pair, or of folders or videos.
     Stereo(Box<stereo::Arguments>),
     /// Align a depth camera's saved frames, or make point clouds of them.
     #[command(subcommand)]
     Rgbd(Box<rgbd::Command>),
-    /// Enlarge and denoise a picture, or a folder of them, with waifu2x.
+    /// Enlarge and denoise a picture, a folder or a video with waifu2x.
     Upscale(Box<upscale::Arguments>),
     /// List the operations, or describe one.
     Ops(ops::Arguments),
@@ -43,7 +45,8 @@ enum Command {
 
 /// Runs the command in `arguments`, the first of which is the program's name.
 ///
-/// Gives the exit status: 0 for success, 1 if anything failed, and 2 for wrong usage.
+/// Gives the exit status: 0 for success, 1 if anything failed, 2 for wrong usage, and 130 if Ctrl-C
+/// cut a video short.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     console::set_quiet(false);
     let outcome = match Command::try_parse_from(arguments) {
@@ -60,5 +63,9 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
             return usage.exit_code() as u8;
         }
     };
-    u8::from(outcome.inspect_err(console::error).is_err())
+    match outcome.inspect_err(console::error) {
+        Ok(()) => 0,
+        Err(_) if video::interrupt::is_asked() => video::interrupt::STATUS,
+        Err(_) => 1,
+    }
 }

@@ -4,7 +4,7 @@ use crate::driver::{Copy2d, CopySide, call};
 use crate::{Result, Submission};
 
 const HOST_MEMORY: u32 = 1;
-const DEVICE_MEMORY: u32 = 2;
+pub(crate) const DEVICE_MEMORY: u32 = 2;
 
 /// Which way a copy goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

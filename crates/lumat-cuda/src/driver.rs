@@ -14,7 +14,7 @@ use crate::{Error, Result, callback, fork};
 pub(crate) struct Handle(pub usize);
 
 /// The name without a version may be the toolkit's linking stub.
-const LIBRARY: &str = "libcuda.so.1";
+pub(crate) const LIBRARY: &str = "libcuda.so.1";
 
 pub(crate) const OUT_OF_MEMORY: i32 = 2;
 pub(crate) const NOT_READY: i32 = 600;

@@ -72,7 +72,7 @@ impl Properties {
 /// One GPU. It lives as long as the process, and its context starts on first use.
 pub struct Gpu {
     ordinal: usize,
-    device: i32,
+    pub(crate) device: i32,
     properties: Properties,
     context: OnceLock<Handle>,
     default_stream: OnceLock<Stream>,

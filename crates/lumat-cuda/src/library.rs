@@ -18,7 +18,7 @@ macro_rules! function_table {
 
         impl $table {
             /// Fails with the name of the first function that the library lacks.
-            fn load(library: &'static libloading::Library) -> std::result::Result<Self, &'static str> {
+            pub(crate) fn load(library: &'static libloading::Library) -> std::result::Result<Self, &'static str> {
                 Ok(Self {$(
                     // SAFETY: the signature is the header's, and the library is never unloaded.
                     $name: *unsafe { library.get(stringify!($name)) }

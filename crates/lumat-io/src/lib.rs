@@ -1,4 +1,5 @@
-//! Image files (PNG, JPEG, TIFF, WebP, BMP, PNM, PFM and `.npy`), calibrations, and PLY clouds.
+//! Image files (PNG, JPEG, TIFF, WebP, BMP, PNM, PFM and `.npy`), calibrations, PLY clouds, video,
+//! cameras and windows.
 //!
 //! This crate is unstable: depend on `lumat`.
 
@@ -7,10 +8,14 @@ mod codec;
 mod disparity;
 mod file_format;
 mod input;
+mod jpeg_decoder;
 mod orientation;
 mod pixels;
 mod ply;
 mod read;
+mod video;
+mod viewable;
+mod window;
 mod write;
 
 pub use calibration::{
@@ -19,6 +24,18 @@ pub use calibration::{
 };
 pub use disparity::{read_disparity, write_disparity};
 pub use file_format::FileFormat;
+pub use jpeg_decoder::JpegDecoder;
 pub use ply::write_ply;
 pub use read::{ReadOptions, imdecode, imread, imread_with, imread_with_profile};
-pub use write::{PngCompression, WriteOptions, imencode, imwrite, imwrite_with, write_tensor};
+pub use video::{
+    CameraFormat, PacketDecoder, VideoCodec, VideoDecoder, VideoEncoder, VideoFrame, VideoInfo,
+    VideoReadOptions, VideoReader, VideoTransfer, VideoWriteOptions, VideoWriter, ffmpeg_version,
+    names,
+};
+pub use window::{
+    check_display, destroy_all_windows, destroy_window, imshow, is_window_open, set_window_title,
+    wait_key, wait_key_for, window_uses_opengl,
+};
+pub use write::{
+    PngCompression, WriteOptions, hidden_beside, imencode, imwrite, imwrite_with, write_tensor,
+};

@@ -17,12 +17,14 @@ pub(crate) fn bytes(image: ImageView<'_>) -> Result<&[u8]> {
     Ok(unsafe { slice::from_raw_parts(start, image.byte_count()) })
 }
 
-/// Like [`bytes`], for writing.
+/// Like [`bytes`], for writing. Several planes must follow one another, as in a new image.
 pub(crate) fn bytes_mut(image: &mut Image) -> Result<&mut [u8]> {
-    assert!(image.is_continuous());
-    with_sample_type!(image.sample(), T => image.rows_mut::<T>().map(drop))?;
+    let last = image.view().plane(image.color().planes() - 1)?;
+    let end = last.address() + last.byte_count() as u64;
+    assert!(image.is_continuous() && end == image.address() + image.byte_count() as u64);
+    image.view_mut().plane(0)?.byte_rows_mut()?;
     let start = std::ptr::with_exposed_provenance_mut(image.address() as usize);
-    // SAFETY: these are the rows that `rows_mut` lends for the same lifetime, without gaps.
+    // SAFETY: these are the rows that `byte_rows_mut` lends for the same lifetime, without gaps.
     Ok(unsafe { slice::from_raw_parts_mut(start, image.byte_count()) })
 }
 

@@ -58,17 +58,25 @@ pub fn imread_with_profile(
 
 /// Like [`imread_with`], from the bytes of a file.
 pub fn imdecode(bytes: &[u8], options: &ReadOptions) -> Result<Image> {
-    let decoded = decode(&mut Cursor::new(bytes), bytes.len() as u64, options);
-    Ok(decoded.map_err(|error| error.context("imdecode"))?.0)
+    decode_bytes(bytes, options).map_err(|error| error.context("imdecode"))
 }
 
-fn read_file(path: &Path, options: &ReadOptions) -> Result<(Image, Option<Vec<u8>>)> {
+pub(crate) fn decode_bytes(bytes: &[u8], options: &ReadOptions) -> Result<Image> {
+    Ok(decode(&mut Cursor::new(bytes), bytes.len() as u64, options)?.0)
+}
+
+/// A file with its length.
+pub(crate) fn open_file(path: &Path) -> Result<(File, u64)> {
     let metadata = path.metadata().map_err(io_error)?;
     if !metadata.is_file() {
         return Err(io_error(std::io::Error::other("not a file, but a folder, pipe or device")));
     }
-    let file = File::open(path).map_err(io_error)?;
-    decode(&mut BufReader::with_capacity(64 << 10, file), metadata.len(), options)
+    Ok((File::open(path).map_err(io_error)?, metadata.len()))
+}
+
+fn read_file(path: &Path, options: &ReadOptions) -> Result<(Image, Option<Vec<u8>>)> {
+    let (file, length) = open_file(path)?;
+    decode(&mut BufReader::with_capacity(64 << 10, file), length, options)
 }
 
 fn decode(

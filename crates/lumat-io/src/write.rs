@@ -144,6 +144,16 @@ fn encode(
 
 /// Fills a hidden file beside `path`, and gives it that name once it is complete.
 pub(crate) fn replace_file(path: &Path, fill: &dyn Fn(&mut dyn Sink) -> Result<()>) -> Result<()> {
+    let temporary = hidden_beside(path, ".part")?;
+    let mut sink = BufWriter::with_capacity(64 << 10, temporary.as_file());
+    fill(&mut sink)?;
+    sink.flush().map_err(io_error)?;
+    drop(sink);
+    temporary.persist(path).map(drop).map_err(|failure| io_error(failure.error))
+}
+
+/// An empty file that can take the place of `path`.
+pub fn hidden_beside(path: &Path, suffix: &str) -> Result<tempfile::NamedTempFile> {
     let existing = fs::metadata(path).ok().filter(fs::Metadata::is_file);
     let permissions = existing.map(|metadata| metadata.permissions());
     // A rename would get past this protection.
@@ -152,16 +162,12 @@ pub(crate) fn replace_file(path: &Path, fill: &dyn Fn(&mut dyn Sink) -> Result<(
     }
     let temporary = tempfile::Builder::new()
         .prefix(".lumat-")
-        .suffix(".part")
+        .suffix(suffix)
         .make_in(path.parent().unwrap_or(path), |name| fs::File::create_new(name))
         .map_err(|error| io_error(error).context("cannot create a file in its folder"))?;
     if let Some(permissions) = permissions {
         // Some file systems have no permissions to set.
         temporary.as_file().set_permissions(permissions).ok();
     }
-    let mut sink = BufWriter::with_capacity(64 << 10, temporary.as_file());
-    fill(&mut sink)?;
-    sink.flush().map_err(io_error)?;
-    drop(sink);
-    temporary.persist(path).map(drop).map_err(|failure| io_error(failure.error))
+    Ok(temporary)
 }

@@ -2,6 +2,7 @@
 
 use lumat::catalogue::OptionKind;
 use lumat::{Device, PerChannel, SampleType, Size};
+use lumat_core::operation::Options;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyFloat, PyInt, PyList, PySet, PyString, PyTuple};
 
@@ -115,6 +116,26 @@ pub(crate) fn option_text(kind: OptionKind, value: &Bound<'_, PyAny>) -> PyResul
         }
         _ => list_text(value)?,
     })
+}
+
+/// Sets the options that `keywords` name, but for those that are None.
+pub(crate) fn set_options<T: Options>(
+    owner: &str,
+    options: &mut T,
+    keywords: Option<&Bound<'_, PyDict>>,
+) -> PyResult<()> {
+    for (name, value) in keywords.into_iter().flatten() {
+        let Some(info) = T::INFO.iter().find(|info| name.eq(info.name).unwrap_or(false)) else {
+            let known = Vec::from_iter(T::INFO.iter().map(|info| info.name)).join(", ");
+            raise!(PyTypeError, "{owner}: there is no option `{name}`; there are: {known}");
+        };
+        if !value.is_none() {
+            (option_text(info.kind, &value)
+                .and_then(|text| options.set(info.name, &text).or_raise()))
+            .map_err(|error| in_keyword(value.py(), owner, info.name, error))?;
+        }
+    }
+    Ok(())
 }
 
 /// `1,2` for a sequence, and `a=1,b=2` for a dictionary.

@@ -15,8 +15,15 @@ use crate::{arguments, ordering};
 
 type Object<'py> = Bound<'py, PyAny>;
 
-fn read_options(max_pixels: Option<u64>) -> ReadOptions {
+pub(crate) fn read_options(max_pixels: Option<u64>) -> ReadOptions {
     max_pixels.into_iter().fold(ReadOptions::default(), ReadOptions::max_pixels)
+}
+
+pub(crate) fn bytes_of<'py>(data: &Object<'py>) -> PyResult<Bound<'py, PyBytes>> {
+    Ok(match data.cast::<PyBytes>() {
+        Ok(bytes) => bytes.clone(),
+        Err(_) => pyo3::types::PyMemoryView::from(data)?.call_method0("tobytes")?.cast_into()?,
+    })
 }
 
 fn write_options(
@@ -47,10 +54,7 @@ pub(crate) fn imread(path: &Object<'_>, max_pixels: Option<u64>) -> PyResult<PyI
 #[pyo3(signature = (data, *, max_pixels = None))]
 pub(crate) fn imdecode(data: &Object<'_>, max_pixels: Option<u64>) -> PyResult<PyImage> {
     let py = data.py();
-    let bytes = match data.cast::<PyBytes>() {
-        Ok(bytes) => bytes.clone(),
-        Err(_) => pyo3::types::PyMemoryView::from(data)?.call_method0("tobytes")?.cast_into()?,
-    };
+    let bytes = bytes_of(data)?;
     let bytes = bytes.as_bytes();
     detached(py, || lumat::imdecode(bytes, &read_options(max_pixels))).map(PyImage::from).or_raise()
 }

@@ -20,6 +20,7 @@ mod runtime;
 mod stereo_files;
 mod target;
 mod values;
+mod video;
 
 #[pyo3::pymodule]
 mod _native {
@@ -66,6 +67,11 @@ mod _native {
     };
     #[pymodule_export]
     use crate::values::{PyScalars, PyTensor};
+    #[pymodule_export]
+    use crate::video::{
+        PyJpegDecoder, PyPacketDecoder, PyVideoReader, PyVideoWriter, destroy_all_windows,
+        destroy_window, imshow, is_window_open, set_window_title, wait_key, window_uses_opengl,
+    };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

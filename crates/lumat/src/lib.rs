@@ -43,7 +43,12 @@ pub use lumat_io::{
     read_stereo_calibration, write_ply, write_tensor,
 };
 #[cfg(feature = "io")]
-pub use lumat_io::{read_disparity, write_disparity};
+pub use lumat_io::{
+    CameraFormat, JpegDecoder, PacketDecoder, VideoCodec, VideoDecoder, VideoEncoder, VideoFrame,
+    VideoInfo, VideoReadOptions, VideoReader, VideoTransfer, VideoWriteOptions, VideoWriter,
+    destroy_all_windows, destroy_window, imshow, is_window_open, read_disparity, set_window_title,
+    wait_key, window_uses_opengl, write_disparity,
+};
 pub use lumat_upscale::operations::*;
 pub use pipeline::Pipeline;
 pub use sample_picture::sample_picture;
@@ -61,6 +66,8 @@ mod tests {
         name::<(Image, ImageView, ImageViewMut, Target, Rows<u8>, RowsMut<u8>, Tensor, Scalars)>();
         name::<(Stream, Event, Pool, Kernel, Pipeline, RunningAverage, Value, Error)>();
         name::<(Aligner, DepthToPoints, TemporalFilter, RgbdProcessor, RgbdFrame<Image>)>();
+        #[cfg(feature = "io")]
+        name::<(VideoReader, VideoWriter, VideoFrame, PacketDecoder, JpegDecoder)>();
         let pipeline = Pipeline::parse("Gray|invert").unwrap();
         assert_eq!(format!("{pipeline:?}"), "Pipeline(gray | invert)");
     }

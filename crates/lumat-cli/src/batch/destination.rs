@@ -36,7 +36,7 @@ impl Destination {
         let shown = path.display();
         ensure!(
             is_folder || !is_batch,
-            "the input is a folder, so each output is a folder, not the file {shown}; --format picks \
+            "the input has many pictures, so each output is a folder, not the file {shown}; --format picks \
              the format"
         );
         ensure!(

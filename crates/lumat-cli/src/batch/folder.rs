@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use lumat::{Error, FileFormat};
+use lumat_io::names::name_order;
 
 use crate::console::{self, io_error};
 
@@ -128,20 +129,4 @@ impl Search {
             self.skipped.get(real).copied()
         })
     }
-}
-
-/// A key that orders numbers in names by value, so that frame2 comes before frame10.
-fn name_order(path: &Path) -> Vec<Vec<u8>> {
-    let key = |name: &[u8]| {
-        let mut key = Vec::new();
-        for run in name.chunk_by(|left, right| left.is_ascii_digit() == right.is_ascii_digit()) {
-            let zeros = run.iter().take_while(|&&byte| byte == b'0').count();
-            if run[0].is_ascii_digit() {
-                key.extend([b'0', u8::try_from(run.len() - zeros).unwrap_or(u8::MAX)]);
-            }
-            key.extend(&run[zeros..]);
-        }
-        key
-    };
-    path.iter().map(|name| key(name.as_encoded_bytes())).collect()
 }

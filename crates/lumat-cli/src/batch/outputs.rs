@@ -61,9 +61,15 @@ impl Outputs {
                 owner.display()
             );
         }
+        self.check(path)
+    }
+
+    /// Checks only that `path` is no input, and remembers nothing.
+    pub(crate) fn check(&self, path: &Path) -> Result<()> {
         ensure!(
             !identity(path).is_some_and(|file| self.inputs.contains(&file)),
-            "{shown} is an input, and inputs are never overwritten; choose another output"
+            "{} is an input, and inputs are never overwritten; choose another output",
+            path.display()
         );
         Ok(())
     }

@@ -27,6 +27,10 @@ pub(super) struct Destination {
 }
 
 impl Destination {
+    pub(super) fn of_file(path: &Path) -> Self {
+        Self { path: path.into(), stem: path.with_extension("") }
+    }
+
     /// `out.png` has `out.NAME.EXTENSION` beside it.
     pub(super) fn beside(&self, name: &str, extension: &OsStr) -> PathBuf {
         self.stem.with_added_extension(name).with_added_extension(extension)
@@ -72,7 +76,7 @@ fn single_destination(
     let destination = if names_a_folder(output) {
         Destination::in_folder(output, name, format, false)
     } else {
-        Destination { path: output.into(), stem: output.with_extension("") }
+        Destination::of_file(output)
     };
     let named = FileFormat::from_path(&destination.path)?;
     ensure!(

@@ -1,25 +1,32 @@
-//! `lumat run`: a pipeline on a picture, or on a folder of them.
+//! `lumat run`: a pipeline on a picture, on a folder of them, or on frames.
 
 mod figures;
 mod jobs;
+mod products;
 mod report;
+mod stream;
 mod workers;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use lumat::catalogue::PortKind;
-use lumat::{FileFormat, Pipeline, Result, WriteOptions};
+use lumat::{Device, FileFormat, Pipeline, Result, VideoDecoder, WriteOptions};
 use lumat_core::{ensure, invalid};
 
 use self::report::Report;
 use self::workers::Workers;
+use crate::batch::folder::has_extension;
 use crate::batch::{Limits, Outputs, parse_format};
 use crate::device::DeviceOption;
-use crate::picture;
+use crate::profile::Profile;
+use crate::video::{self, Screen, VideoFlags};
+use crate::{console, picture};
+
+const TIMELINE: &str = "lumat-profile.json";
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// A picture, a folder of pictures, or @sample.
+    /// A picture, a folder, a video, frames/%04d.png, rtsp://..., a camera as /dev/video2 or 2, or @sample.
     input: PathBuf,
     /// The steps, as 'resize size=1600x900 | gray'. `lumat ops` lists them. None converts the file.
     #[arg(default_value = "", hide_default_value = true)]
@@ -35,15 +42,36 @@ pub(crate) struct Arguments {
     /// The format of the files in an output folder, as png or jpg [default: each input's]
     #[arg(long, value_name = "EXTENSION", value_parser = parse_format, requires = "output")]
     format: Option<FileFormat>,
-    /// The quality of JPEG output.
-    #[arg(long, default_value_t = WriteOptions::default().jpeg_quality)]
-    #[arg(value_parser = clap::value_parser!(u32).range(1..=100))]
-    quality: u32,
+    /// From 1 to 100 [default: 95 for JPEG, 60 for video]
+    #[arg(long, value_parser = clap::value_parser!(u32).range(1..=100))]
+    quality: Option<u32>,
     #[command(flatten)]
     limits: Limits,
     /// Print a JSON list with each input's outputs, figures and error.
     #[arg(long)]
     json: bool,
+    /// Print the time of each stage, and write their timeline for Perfetto or chrome://tracing.
+    #[arg(long, value_name = "FILE.json", num_args = 0..=1, default_missing_value = TIMELINE)]
+    profile: Option<String>,
+    #[command(flatten)]
+    video: VideoFlags,
+}
+
+impl Arguments {
+    fn write_options(&self) -> WriteOptions {
+        self.quality.into_iter().fold(WriteOptions::default(), WriteOptions::jpeg_quality)
+    }
+
+    /// The pipeline and the timeline's file. A bare `--profile` before the steps has taken them.
+    fn steps_and_timeline(&self) -> Result<(&str, Option<&Path>)> {
+        match self.profile.as_deref() {
+            Some(steps) if !has_extension(steps.as_ref(), &["json"]) => {
+                ensure!(self.pipeline.is_empty(), "--profile takes a .json file, not `{steps}`");
+                Ok((steps, Some(TIMELINE.as_ref())))
+            }
+            timeline => Ok((&self.pipeline, timeline.map(Path::new))),
+        }
+    }
 }
 
 fn parse_binding(text: &str) -> Result<(String, PathBuf)> {
@@ -52,9 +80,10 @@ fn parse_binding(text: &str) -> Result<(String, PathBuf)> {
 }
 
 pub(crate) fn main(arguments: &Arguments) -> Result<()> {
-    let text = &arguments.pipeline;
+    let (text, timeline) = arguments.steps_and_timeline()?;
     ensure!(
-        text.contains(['=', '|']) || FileFormat::from_path(text).is_err(),
+        text.contains(['=', '|'])
+            || (FileFormat::from_path(text).is_err() && !video::takes_frames(text.as_ref())),
         "`{text}` is a file's name, not a pipeline; write `lumat run INPUT -o OUTPUT 'STEPS'`"
     );
     // SAFETY: whoever types a command vouches for the CUDA that it names.
@@ -62,16 +91,17 @@ pub(crate) fn main(arguments: &Arguments) -> Result<()> {
     let mut ports = pipeline.steps().flat_map(|entry| entry.outputs());
     ensure!(
         arguments.output.is_some()
+            || arguments.video.show
+            || timeline.is_some()
             || ports.any(|port| matches!(port.kind, PortKind::Scalars | PortKind::Records)),
         "this pipeline gives no figures to print; name a file or folder for its pictures with -o"
     );
     drop(ports);
 
-    let jobs = jobs::plan(&arguments.input, arguments.output.as_deref(), arguments.format)?;
-    let inputs = jobs.iter().map(|job| job.input.as_path());
-    let inputs: Vec<_> = inputs.chain(arguments.with.iter().map(|it| it.1.as_path())).collect();
-    let owned = |job: &jobs::Job| Some((job.destination.as_ref()?.path.clone(), job.input.clone()));
-    let outputs = Outputs::new(&inputs, jobs.iter().filter_map(owned).collect());
+    let output = arguments.output.as_deref();
+    let jobs = (!video::is_wanted(&arguments.input, output.into_iter(), &arguments.video))
+        .then(|| jobs::plan(&arguments.input, output, arguments.format))
+        .transpose()?;
     let device = arguments.device.choose()?;
     let read_options = arguments.limits.read_options();
     for (name, file) in &arguments.with {
@@ -83,14 +113,54 @@ pub(crate) fn main(arguments: &Arguments) -> Result<()> {
         return Err(invalid!("@{name} is no result of an earlier step; add --with {name}=FILE"));
     }
 
+    if let Some(timeline) = timeline {
+        Outputs::new(&[&arguments.input], Vec::new()).claim(timeline, timeline)?;
+    }
+    let profile = timeline.map(|path| Profile::new(path, device)).transpose()?.unwrap_or_default();
+    let outcome = match jobs {
+        Some(jobs) => run_pictures(arguments, &jobs, pipeline, device, &profile),
+        None => stream::run(arguments, pipeline, device, &profile),
+    };
+    outcome.and(profile.finish())
+}
+
+fn run_pictures(
+    arguments: &Arguments,
+    jobs: &[jobs::Job],
+    pipeline: Pipeline,
+    device: Device,
+    profile: &Profile,
+) -> Result<()> {
+    let screen = arguments.video.show.then(Screen::new).transpose()?;
+    let inputs = jobs.iter().map(|job| job.input.as_path());
+    let inputs: Vec<_> = inputs.chain(arguments.with.iter().map(|it| it.1.as_path())).collect();
+    let owned = |job: &jobs::Job| Some((job.destination.as_ref()?.path.clone(), job.input.clone()));
+    let read_options = arguments.limits.read_options();
+    let jpeg_decoders = match arguments.video.decoder {
+        VideoDecoder::Nvjpeg => Some(vec![lumat::JpegDecoder::new(device, &read_options)?].into()),
+        VideoDecoder::Nvdec => {
+            return Err(invalid!("nvdec decodes video, not pictures; try nvjpeg"));
+        }
+        _ => None,
+    };
+    jpeg_decoders.iter().for_each(|_| console::note("decoder of JPEG files: nvjpeg"));
     let workers = Workers {
         count: arguments.limits.threads(),
         device,
         read_options,
-        write_options: WriteOptions::default().jpeg_quality(arguments.quality),
-        outputs,
+        write_options: arguments.write_options(),
+        outputs: Outputs::new(&inputs, jobs.iter().filter_map(owned).collect()),
+        jpeg_decoders,
+        keeps_image: screen.is_some(),
+        profile,
     };
-    let mut report = Report::new(&jobs, device, arguments.input.is_dir(), arguments.json);
-    workers.run(&jobs, pipeline, &mut |outcome| report.add(outcome));
-    report.finish()
+    let (mut report, mut shown) =
+        (Report::new(jobs, device, arguments.input.is_dir(), arguments.json), None);
+    workers.run(jobs, pipeline, &mut |mut outcome| {
+        shown = outcome.image.take();
+        report.add(outcome)
+    });
+    video::note_pictures_on_cpu(workers.decoded_on_cpu());
+    report.finish()?;
+    screen.zip(shown).map_or(Ok(()), |(screen, image)| screen.show_still(image.view()))
 }

@@ -1,8 +1,11 @@
 //! What `lumat run` prints: progress, figures, errors and a summary.
 
+use std::path::PathBuf;
+
 use lumat::{Device, Error, Result};
 use serde_json::json;
 
+use super::figures::Figures;
 use super::jobs::Job;
 use super::workers::Outcome;
 use crate::batch::Progress;
@@ -26,7 +29,10 @@ impl<'a> Report<'a> {
     pub(super) fn add(&mut self, outcome: Outcome) -> bool {
         let job = &self.jobs[self.progress.done()];
         if let Some(entries) = &mut self.json {
-            entries.push(to_json(job, &outcome, self.device));
+            let Outcome { written, figures, error, .. } = &outcome;
+            let mut entry = to_json(&job.input.to_string_lossy(), self.device, written, figures);
+            entry["error"] = json!(error.as_ref().map(Error::to_string));
+            entries.push(entry);
         } else {
             self.print_results(job, &outcome);
         }
@@ -55,15 +61,20 @@ impl<'a> Report<'a> {
     }
 }
 
-fn to_json(job: &Job, outcome: &Outcome, device: Device) -> serde_json::Value {
-    let results = outcome.figures.iter().map(|(name, figures)| (name, figures.to_json()));
-    let omitted = outcome.figures.iter().map(|(name, figures)| (name, figures.omitted()));
+pub(super) fn to_json(
+    input: &str,
+    device: Device,
+    written: &[PathBuf],
+    figures: &[(String, Figures)],
+) -> serde_json::Value {
+    let results = figures.iter().map(|(name, figures)| (name, figures.to_json()));
+    let omitted = figures.iter().map(|(name, figures)| (name, figures.omitted()));
     json!({
-        "input": job.input.to_string_lossy(),
+        "input": input,
         "device": device.to_string(),
-        "outputs": outcome.written.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>(),
+        "outputs": written.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>(),
         "results": serde_json::Value::from_iter(results),
         "omitted": serde_json::Value::from_iter(omitted.filter(|&(_, count)| count > 0)),
-        "error": outcome.error.as_ref().map(Error::to_string),
+        "error": null,
     })
 }

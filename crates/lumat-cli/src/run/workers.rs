@@ -3,39 +3,45 @@
 //! So decoding, transfers, kernels and encoding overlap, and memory is bounded by the number of
 //! threads. They share the pipeline, which on a GPU is held only while its work is queued.
 
-use std::ffi::OsStr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Condvar, Mutex, PoisonError};
 
-use lumat::catalogue::PortKind;
 use lumat::{
-    Device, FileFormat, Image, Pipeline, ReadOptions, Result, Stream, Value, WriteOptions,
+    Device, FileFormat, Image, JpegDecoder, Pipeline, ReadOptions, Result, Stream, Value,
+    WriteOptions,
 };
-use lumat_core::invalid;
 use lumat_cuda::lock;
 
 use super::figures::Figures;
 use super::jobs::Job;
+use super::products::{self, Products};
 use crate::batch::{self, Outputs};
 use crate::picture;
+use crate::profile::Profile;
 
 /// What came of a job.
 #[derive(Default)]
 pub(super) struct Outcome {
     pub(super) written: Vec<PathBuf>,
     pub(super) figures: Vec<(String, Figures)>,
+    /// The result, if it is to be shown.
+    pub(super) image: Option<Image>,
     pub(super) error: Option<lumat::Error>,
 }
 
-pub(super) struct Workers {
+pub(super) struct Workers<'a> {
     pub(super) count: usize,
     pub(super) device: Device,
     pub(super) read_options: ReadOptions,
     pub(super) write_options: WriteOptions,
     pub(super) outputs: Outputs,
+    /// With nvJPEG, the decoders that no thread is using.
+    pub(super) jpeg_decoders: Option<Mutex<Vec<JpegDecoder>>>,
+    pub(super) keeps_image: bool,
+    pub(super) profile: &'a Profile,
 }
 
-impl Workers {
+impl Workers<'_> {
     /// Gives `report` the outcomes in the order of `jobs`. Once it says no, no more are started.
     pub(super) fn run(
         &self,
@@ -46,56 +52,57 @@ impl Workers {
         let shared = &SharedPipeline::new(pipeline);
         let work = |index, stream: Result<Stream>| {
             let (turn, mut outcome) = (Turn { shared, index }, Outcome::default());
-            let process =
-                |stream: Stream| stream.scope(|| self.process(&jobs[index], turn, &mut outcome));
+            let process = |stream: Stream| self.process(&jobs[index], &stream, turn, &mut outcome);
             outcome.error = stream.and_then(process).err();
             outcome
         };
         batch::run_in_order(jobs.len(), self.count, self.device, &work, report);
     }
 
-    fn process(&self, job: &Job, turn: Turn<'_>, outcome: &mut Outcome) -> Result<()> {
-        job.error.clone().map_or(Ok(()), Err)?;
-        let at_input = |error: lumat::Error| error.context(job.input.display());
-        let ends_in_tensor = turn.shared.ends_in_tensor;
-        let (mut image, profile) = picture::read(&job.input, &self.read_options)?;
-        if self.device != Device::Cpu {
-            image = image.to(self.device).map_err(at_input)?;
-        }
-        let (image, results) = turn.run(image).map_err(at_input)?;
+    pub(super) fn decoded_on_cpu(&self) -> u64 {
+        let sum = |idle: &Mutex<Vec<_>>| lock(idle).iter().map(JpegDecoder::decoded_on_cpu).sum();
+        self.jpeg_decoders.as_ref().map_or(0, sum)
+    }
 
-        let mut files = vec![(None, Value::Image(image))];
-        for (name, value) in results {
-            let figures = match value {
-                Value::Scalars(scalars) => scalars.read().map(Figures::Scalars),
-                Value::Records(records) => Figures::of(&records),
-                value => {
-                    files.push((Some(name), value));
-                    continue;
-                }
-            };
-            outcome.figures.push((name, figures.map_err(at_input)?));
+    /// The picture on the device, and its ICC profile.
+    fn read(&self, path: &Path) -> Result<(Image, Option<Vec<u8>>)> {
+        let is_jpeg = FileFormat::from_path(path).is_ok_and(|format| format == FileFormat::Jpeg);
+        if let Some(idle) = self.jpeg_decoders.as_ref().filter(|_| is_jpeg) {
+            let spare = lock(idle).pop();
+            let mut decoder =
+                spare.map_or_else(|| JpegDecoder::new(self.device, &self.read_options), Ok)?;
+            let read = decoder.read_with_profile(path);
+            lock(idle).push(decoder);
+            return read;
         }
+        let (mut image, profile) = picture::read(path, &self.read_options)?;
+        if self.device != Device::Cpu {
+            image = image.to(self.device).map_err(|error| error.context(path.display()))?;
+        }
+        Ok((image, profile))
+    }
+
+    fn process(
+        &self,
+        job: &Job,
+        stream: &Stream,
+        turn: Turn<'_>,
+        outcome: &mut Outcome,
+    ) -> Result<()> {
+        job.error.clone().map_or(Ok(()), Err)?;
+        let ends_in_tensor = turn.shared.ends_in_tensor;
+        let (image, icc_profile) =
+            self.profile.stage("decode", stream, || self.read(&job.input))?;
+        let run = || turn.run(image).and_then(|(image, results)| Products::new(image, results));
+        let mut products = (self.profile.stage("pipeline", stream, run))
+            .map_err(|error| error.context(job.input.display()))?;
+        outcome.figures = std::mem::take(&mut products.figures);
+        outcome.image = self.keeps_image.then(|| products.image.to(self.device)).transpose()?;
         let Some(destination) = &job.destination else { return Ok(()) };
-        if ends_in_tensor && FileFormat::from_path(&destination.path)? == FileFormat::Npy {
-            // Whoever asks for an array here wants the tensor, not the image that went into it.
-            files.swap_remove(0);
-            files[0].0 = None;
-        }
-        let options = self.write_options.clone().icc_profile(profile);
-        for (name, value) in files {
-            let extension = match value {
-                Value::Image(_) => destination.path.extension().unwrap_or_default(),
-                _ => OsStr::new(FileFormat::Npy.extension()),
-            };
-            let path =
-                name.map_or(destination.path.clone(), |it| destination.beside(&it, extension));
+        let options = self.write_options.clone().icc_profile(icc_profile);
+        for (path, value) in products.files(destination, ends_in_tensor)? {
             self.outputs.claim(&path, &job.input)?;
-            match value {
-                Value::Image(image) => lumat::imwrite_with(&path, &image, &options)?,
-                Value::Tensor(tensor) => lumat::write_tensor(&path, &tensor)?,
-                other => return Err(invalid!("{}: cannot write {other:?}", path.display())),
-            }
+            self.profile.stage("write", stream, || products::write(&path, value, &options))?;
             outcome.written.push(path);
         }
         Ok(())
@@ -112,13 +119,11 @@ struct SharedPipeline {
 
 impl SharedPipeline {
     fn new(pipeline: Pipeline) -> Self {
-        let last_outputs = pipeline.steps().last().map(|entry| entry.outputs()).unwrap_or_default();
-        let gives = |kind| last_outputs.iter().any(|port| port.kind == kind && !port.optional);
         Self {
             current: pipeline.needs_frames_in_order().then(Mutex::default),
+            ends_in_tensor: products::ends_in_tensor(&pipeline),
             pipeline: Mutex::new(pipeline),
             advanced: Condvar::new(),
-            ends_in_tensor: gives(PortKind::Tensor) && !gives(PortKind::Image),
         }
     }
 }

@@ -1,10 +1,12 @@
 //! `lumat stereo`: from a pair, or from folders of them, to disparity, depth and points.
 
 mod flags;
+mod making;
 mod matcher;
 mod pairs;
 mod products;
 mod report;
+mod stream;
 mod workers;
 
 use std::path::{Path, PathBuf};
@@ -22,14 +24,15 @@ use self::workers::Workers;
 use crate::batch::{self, Limits, Outputs, Progress};
 use crate::device::DeviceOption;
 use crate::picture;
+use crate::video::{self, Screen, VideoFlags};
 
 #[derive(clap::Args)]
 #[group(skip)]
 #[command(after_help = "Try: lumat stereo @sample --preview disparity.png --truth @sample")]
 pub(crate) struct Arguments {
-    /// The left view, a folder of them, or @sample. Without RIGHT, both views side by side.
+    /// The left view, a folder or video of them, or @sample. Without RIGHT, both views side by side.
     left: PathBuf,
-    /// The right view, or a folder of them.
+    /// The right view, or a folder or video of them.
     right: Option<PathBuf>,
     /// A calibration file, with which the pair is rectified. Repeat it if there are two.
     #[arg(long, value_name = "FILE")]
@@ -56,15 +59,21 @@ pub(crate) struct Arguments {
     matcher: MatcherOptions,
     #[command(flatten)]
     flags: Flags,
+    #[command(flatten)]
+    video: VideoFlags,
+    /// Of a video, from 1 to 100 [default: 60]
+    #[arg(long, value_parser = clap::value_parser!(u32).range(1..=100))]
+    quality: Option<u32>,
 }
 
 pub(crate) fn main(arguments: &Arguments) -> Result<()> {
     let Arguments { left, right, truth, flags, .. } = arguments;
     let inputs = Inputs { left: left.clone(), right: right.clone(), truth: truth.clone() };
-    let is_batch = batch::are_folders(inputs.paths())?;
-    let orders = arguments.outputs.orders(is_batch)?;
+    let is_video = video::is_wanted(left, arguments.outputs.paths(), &arguments.video);
+    let is_batch = is_video || batch::are_folders(inputs.paths())?;
+    let orders = arguments.outputs.orders(is_batch && arguments.video.frames != Some(1))?;
     ensure!(
-        !orders.is_empty() || truth.is_some(),
+        !orders.is_empty() || truth.is_some() || arguments.video.show,
         "there is nothing to do; name an output, as with -o disparity.pfm, or give --truth"
     );
     let mut families = arguments.matcher.families();
@@ -86,6 +95,7 @@ pub(crate) fn main(arguments: &Arguments) -> Result<()> {
     let matcher = Matcher::new(&arguments.matcher, flags, calibration.as_ref(), wants_confidence)?;
 
     let (pairs, mut read) = match is_batch {
+        _ if is_video => (Vec::new(), Vec::new()),
         true => pairs::in_folders(&inputs, &orders)?,
         false => (vec![Pair::single(inputs.clone())], inputs.paths().map(Path::to_owned).collect()),
     };
@@ -97,6 +107,7 @@ pub(crate) fn main(arguments: &Arguments) -> Result<()> {
         truth_scale: arguments.truth_scale,
         is_batch,
         checks: !arguments.no_check,
+        shows: arguments.video.show,
         range: matcher.range.clone(),
         calibration,
         rectifier_options: flags.options(&RECTIFIER)?,
@@ -105,6 +116,10 @@ pub(crate) fn main(arguments: &Arguments) -> Result<()> {
         orders: &orders,
         outputs: Outputs::new(&Vec::from_iter(read.iter().map(PathBuf::as_path)), Vec::new()),
     };
+    if is_video {
+        return stream::run(arguments, &workers);
+    }
+    let (screen, mut shown) = (arguments.video.show.then(Screen::new).transpose()?, None);
     let mut report = Report {
         pairs: &pairs,
         device,
@@ -117,8 +132,12 @@ pub(crate) fn main(arguments: &Arguments) -> Result<()> {
     };
     let (threads, work) =
         (arguments.limits.threads(), |index, stream| workers.run(&pairs[index], stream));
-    batch::run_in_order(pairs.len(), threads, device, &work, &mut |outcome| report.add(outcome));
-    report.finish()
+    batch::run_in_order(pairs.len(), threads, device, &work, &mut |mut outcome| {
+        shown = outcome.preview.take();
+        report.add(outcome)
+    });
+    report.finish()?;
+    screen.zip(shown).map_or(Ok(()), |(screen, image)| screen.show_still(image.view()))
 }
 
 /// The calibration that is named. The sample pair brings its own.

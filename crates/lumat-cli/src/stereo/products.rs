@@ -3,12 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use lumat::Result;
-use lumat_core::invalid;
+use lumat_core::{ensure, invalid};
+use lumat_io::names::{self, Pattern};
 
-use crate::batch::Destination;
+use crate::batch::{Destination, names_a_folder};
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Outputs (files; for folders of pairs, folders)")]
+#[command(
+    next_help_heading = "Outputs (files; for many pairs, folders, and for pictures also videos)"
+)]
 pub(super) struct OutputOptions {
     /// Disparity in pixels: .pfm, KITTI's 16-bit .png, .npy or .tiff. A .ply file gets the cloud.
     #[arg(short, long, value_name = "FILE")]
@@ -94,6 +97,16 @@ impl Order {
         format: Option<&'static str>,
         is_batch: bool,
     ) -> Result<Self> {
+        if names::has_video_extension(path) && !names_a_folder(path) {
+            ensure!(
+                matches!(product, Product::Preview | Product::Confidence | Product::View(_)),
+                "{}: a video cannot hold the {}; name a folder for that, or use --preview",
+                path.display(),
+                product.name()
+            );
+            return Ok(Self { product, destination: Destination::new(path, None, "", false)? });
+        }
+        let is_batch = is_batch && Pattern::parse(path).is_none();
         let destination = Destination::new(path, format, product.extensions()[0], is_batch)?;
         let is_cloud = product == Product::Disparity && destination.extension == Some("ply");
         let product = if is_cloud { Product::Cloud } else { product };
@@ -103,6 +116,12 @@ impl Order {
 }
 
 impl OutputOptions {
+    /// Those that can be videos.
+    pub(super) fn paths(&self) -> impl Iterator<Item = &Path> {
+        let named = [&self.output, &self.preview, &self.confidence].into_iter().flatten();
+        named.chain(&self.rectified).map(PathBuf::as_path)
+    }
+
     /// What is asked for. With `is_batch`, there is a folder of pairs.
     pub(super) fn orders(&self, is_batch: bool) -> Result<Vec<Order>> {
         // The disparity is last, because a PNG file may refuse it.

@@ -7,12 +7,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use lumat::{
-    CheckStereoPair, ColorDisparity, Convert, Device, DisparityErrors, DisparityToDepth,
-    DisparityToPoints, DisparityToX16, Error, ErrorKind, FileFormat, Image, ImageView, Invert,
-    Matrix, MinMax, PairFault, ReadOptions, Rectifier, RectifierOptions, Result, SampleType, Size,
-    StereoCalibration, Stream,
+    CheckStereoPair, Device, DisparityErrors, Error, Image, ImageView, Invert, Matrix, MinMax,
+    PairFault, ReadOptions, Rectifier, RectifierOptions, Result, Size, StereoCalibration, Stream,
 };
-use lumat_core::{ensure, invalid};
+use lumat_core::ensure;
 use lumat_cuda::lock;
 
 use super::flags::naming_flags;
@@ -28,6 +26,8 @@ pub(super) struct Outcome {
     pub(super) written: Vec<PathBuf>,
     pub(super) errors: Option<DisparityErrors>,
     pub(super) warnings: Vec<String>,
+    /// The preview, if it is to be shown.
+    pub(super) preview: Option<Image>,
     pub(super) error: Option<Error>,
 }
 
@@ -37,6 +37,7 @@ pub(super) struct Workers<'a> {
     pub(super) truth_scale: Option<f64>,
     pub(super) is_batch: bool,
     pub(super) checks: bool,
+    pub(super) shows: bool,
     pub(super) range: CheckStereoPair,
     pub(super) calibration: Option<StereoCalibration>,
     pub(super) rectifier_options: RectifierOptions,
@@ -48,11 +49,19 @@ pub(super) struct Workers<'a> {
 }
 
 /// What the outputs are made from.
-struct Matched<'a> {
-    views: [ImageView<'a>; 2],
-    disparity: Image,
-    confidence: Option<Image>,
-    q: Option<Matrix>,
+pub(super) struct Matched<'a> {
+    read: [ImageView<'a>; 2],
+    /// The views, if they were rectified or uploaded.
+    changed: Option<[Image; 2]>,
+    pub(super) disparity: Image,
+    pub(super) confidence: Option<Image>,
+    pub(super) q: Option<Matrix>,
+}
+
+impl Matched<'_> {
+    pub(super) fn views(&self) -> [ImageView<'_>; 2] {
+        views_or(&self.changed, self.read)
+    }
 }
 
 impl Workers<'_> {
@@ -78,47 +87,54 @@ impl Workers<'_> {
         let truth =
             truth.as_deref().map(|path| self.read_truth(path).map(|it| (path, it))).transpose()?;
         let (first, second) = self.read_views(&pair.inputs)?;
-        let read = match &second {
-            Some(second) => [first.view(), second.view()],
-            None => lumat::split_side_by_side(first.view()).map_err(at_input)?.into(),
-        };
-
-        let upload = |view: ImageView<'_>| view.to(self.device).map_err(at_input);
-        let uploaded = if self.device == Device::Cpu {
-            None
-        } else {
-            Some([upload(read[0])?, upload(read[1])?])
-        };
-        let raw = views_or(&uploaded, read);
-        let (rectified, q) = self.rectify(raw).map_err(at_input)?;
-        let views = views_or(&rectified, raw);
-        let (mut disparity, mut confidence) = lock(&self.matcher).run(views).map_err(at_input)?;
-        if rectified.is_some() {
-            self.drop_border(raw[0].size(), &mut disparity, confidence.as_mut())?;
-        }
-        if self.checks {
-            let [left, right] = views_or(&rectified, read);
-            let fault = lumat::check_stereo_pair(left, right, &self.range).map_err(at_input)?;
-            outcome.warnings.extend(fault.map(|fault| self.advice(fault, is_one_frame)));
-            let first_place =
-                lumat::min_max(&disparity, &MinMax::default())?.min_location.read()?;
-            if first_place[0] < 0.0 {
-                let remedy = "check the range of disparities, and that the views have texture";
-                outcome.warnings.push(format!("no pixel has a disparity; {remedy}"));
-            }
-        }
-
-        let matched = Matched { views, disparity, confidence, q };
+        let found = self.find(&first, second.as_ref(), self.checks, &mut outcome.warnings);
+        let matched = found.map_err(at_input)?;
+        outcome.preview =
+            self.shows.then(|| self.picture(Product::Preview, &matched)).transpose()?;
         // An output that fails costs neither the others nor the error rates.
         let scored =
             truth.map(|(path, truth)| Self::score(&matched.disparity, &truth, path, outcome));
         let mut written = Ok(());
         for (order, path) in self.orders.iter().zip(paths) {
-            let result = self.write(order.product, &path, &matched);
+            let result = self.writing(order.product, &path, &matched).and_then(|task| task());
             outcome.written.extend(result.is_ok().then_some(path));
             written = written.and(result);
         }
         written.and(scored.unwrap_or(Ok(())))
+    }
+
+    /// Matches two views, or one frame that holds both.
+    pub(super) fn find<'a>(
+        &self,
+        first: &'a Image,
+        second: Option<&'a Image>,
+        checks: bool,
+        warnings: &mut Vec<String>,
+    ) -> Result<Matched<'a>> {
+        let read = match second {
+            Some(second) => [first.view(), second.view()],
+            None => lumat::split_side_by_side(first.view())?.into(),
+        };
+        let upload = || Ok::<_, Error>([read[0].to(self.device)?, read[1].to(self.device)?]);
+        let uploaded = (first.device() != self.device).then(upload).transpose()?;
+        let raw = views_or(&uploaded, read);
+        let (rectified, q) = self.rectify(raw)?;
+        let (mut disparity, mut confidence) = lock(&self.matcher).run(views_or(&rectified, raw))?;
+        if rectified.is_some() {
+            self.drop_border(raw[0].size(), &mut disparity, confidence.as_mut())?;
+        }
+        if checks {
+            let [left, right] = views_or(&rectified, read);
+            let fault = lumat::check_stereo_pair(left, right, &self.range)?;
+            warnings.extend(fault.map(|fault| self.advice(fault, second.is_none())));
+            let first_place =
+                lumat::min_max(&disparity, &MinMax::default())?.min_location.read()?;
+            if first_place[0] < 0.0 {
+                let remedy = "check the range of disparities, and that the views have texture";
+                warnings.push(format!("no pixel has a disparity; {remedy}"));
+            }
+        }
+        Ok(Matched { read, changed: rectified.or(uploaded), disparity, confidence, q })
     }
 
     /// Both views, or one frame that holds both.
@@ -231,73 +247,6 @@ impl Workers<'_> {
         outcome.errors = Some(errors);
         Ok(())
     }
-
-    fn write(&self, product: Product, path: &Path, matched: &Matched<'_>) -> Result<()> {
-        let Matched { views, disparity, confidence, q } = matched;
-        let lacking = || invalid!("{}: there is no {}", path.display(), product.name());
-        let q = || q.clone().ok_or_else(lacking);
-        let CheckStereoPair { min_disparity, disparities, .. } = self.range;
-        let image = match product {
-            Product::Disparity => return lumat::write_disparity(path, disparity),
-            Product::View(side) => {
-                let remedy = "--rectified takes any view as .png or .tiff";
-                return lumat::imwrite(path, views[side]).map_err(|error| match error.kind() {
-                    ErrorKind::InvalidArgument => invalid!(
-                        "{}: this format cannot hold {} {}; {remedy}",
-                        path.display(),
-                        views[side].size(),
-                        views[side].format()
-                    ),
-                    _ => error,
-                });
-            }
-            Product::Confidence => {
-                let confidence = confidence.as_ref().ok_or_else(lacking)?;
-                if FileFormat::from_path(path)? != FileFormat::Png {
-                    return lumat::imwrite(path, confidence);
-                }
-                lumat::convert(confidence, &Convert::default().r#type(SampleType::U8).scale(255))
-            }
-            Product::Cloud => {
-                let points =
-                    lumat::disparity_to_points(disparity, &DisparityToPoints::default().q(q()?))?;
-                let bytes = top_bytes(views[0])?;
-                return lumat::write_ply(
-                    path,
-                    &points,
-                    Some(bytes.as_ref().map_or(views[0], Image::view)),
-                );
-            }
-            Product::Depth => {
-                lumat::disparity_to_depth(disparity, &DisparityToDepth::default().q(q()?))
-            }
-            Product::Sixteenths => lumat::disparity_to_x16(
-                disparity,
-                &DisparityToX16::default().min_disparity(min_disparity),
-            ),
-            // In a folder the colours span the range, so that they mean the same in every frame.
-            Product::Preview if self.is_batch => {
-                let (low, count) = (f64::from(min_disparity), f64::from(disparities));
-                lumat::color_disparity(
-                    disparity,
-                    &ColorDisparity::default().low(low).high(low + count),
-                )
-            }
-            Product::Preview => lumat::color_disparity(disparity, &ColorDisparity::default()),
-        };
-        lumat::imwrite(path, &image.map_err(|error| error.context(path.display()))?)
-    }
-}
-
-/// The highest 8 bits in use of a view of u16, which often holds only 10 or 12.
-fn top_bytes(view: ImageView<'_>) -> Result<Option<Image>> {
-    if view.sample() != SampleType::U16 {
-        return Ok(None);
-    }
-    let brightest =
-        lumat::min_max(view, &MinMax::default())?.max.read()?.into_iter().fold(255.0, f64::max);
-    let scale = 255.0 / f64::from((brightest as u32 + 1).next_power_of_two() - 1);
-    lumat::convert(view, &Convert::default().r#type(SampleType::U8).scale(scale)).map(Some)
 }
 
 fn views_or<'a>(images: &'a Option<[Image; 2]>, others: [ImageView<'a>; 2]) -> [ImageView<'a>; 2] {

@@ -12,6 +12,7 @@ use lumat::{
 
 use crate::batch::{Limits, parse_format};
 use crate::device::DeviceOption;
+use crate::video::VideoFlags;
 
 const DEFAULT_JPEG_QUALITY: u32 = 90;
 const FILES: &str = "Files";
@@ -51,7 +52,7 @@ fn any_jobs(flag: clap::Arg) -> clap::Arg {
 #[command(group = clap::ArgGroup::new("source").required(true))]
 #[command(override_usage = "lumat upscale [OPTIONS] <INPUT> [-o <OUTPUT>]")]
 pub(crate) struct Arguments {
-    /// A picture, a folder of pictures, or @sample.
+    /// A picture, a folder of pictures, a video, or @sample.
     #[arg(value_name = "INPUT", group = "source")]
     pub(super) path: Option<PathBuf>,
     /// A file, whose extension picks the format, or a folder [default: beside each input]
@@ -102,7 +103,7 @@ pub(crate) struct Arguments {
     #[arg(short = 'f', long, alias = "format", value_name = "EXTENSION", default_value = "png")]
     #[arg(value_parser = parse_extension, help_heading = FILES)]
     pub(super) output_format: String,
-    /// The quality of JPEG output, up to 100 [default: 90]. WebP is always lossless.
+    /// Up to 100 [default: 90 for JPEG, 60 for video]. WebP is always lossless.
     #[arg(short = 'q', long, alias = "quality", value_name = "QUALITY", help_heading = FILES)]
     #[arg(value_parser = value_parser!(i32).range(-1..=101))]
     pub(super) image_quality: Option<i32>,
@@ -152,6 +153,8 @@ pub(crate) struct Arguments {
     /// List the formats.
     #[arg(long, alias = "list-opencv-formats", group = "source", help_heading = INHERITED)]
     pub(super) list_supported_formats: bool,
+    #[command(flatten)]
+    pub(super) video: VideoFlags,
 }
 
 /// As typed, so that `jpeg` stays that.
@@ -187,8 +190,11 @@ impl Arguments {
         options
     }
 
+    pub(super) fn quality(&self) -> Option<u32> {
+        Some(u32::try_from(self.image_quality?).ok()?.clamp(1, 100))
+    }
+
     pub(super) fn write_options(&self) -> WriteOptions {
-        let quality = self.image_quality.and_then(|quality| u32::try_from(quality).ok());
         let compression = match self.png_compression {
             0 => PngCompression::None,
             1..=2 => PngCompression::Fast,
@@ -196,6 +202,6 @@ impl Arguments {
             _ => PngCompression::Best,
         };
         (WriteOptions::default().png_compression(compression))
-            .jpeg_quality(quality.unwrap_or(DEFAULT_JPEG_QUALITY).clamp(1, 100))
+            .jpeg_quality(self.quality().unwrap_or(DEFAULT_JPEG_QUALITY))
     }
 }

@@ -1,10 +1,12 @@
-//! `lumat upscale`: waifu2x on a picture, or on a folder of them.
+//! `lumat upscale`: waifu2x on a picture, on a folder of them, or on frames.
 
 mod flags;
 mod jobs;
+mod stream;
 mod workers;
 
 use std::cell::Cell;
+use std::path::Path;
 use std::time::Instant;
 
 use lumat::{Device, Error, FileFormat, Result, Stream, Upscale, UpscaleEvent, UpscalePlan};
@@ -12,10 +14,11 @@ use lumat_core::invalid;
 use serde_json::json;
 
 pub(crate) use self::flags::Arguments;
-use self::jobs::{Destination, Job};
-use self::workers::Workers;
+use self::jobs::Destination;
+use self::workers::{Enlarger, Workers};
 use crate::batch::{self, Outputs, Progress, SECONDS_PER_LINE};
 use crate::console;
+use crate::video::{self, Screen};
 
 type Outcome = Result<Option<UpscalePlan>>;
 
@@ -25,6 +28,10 @@ pub(crate) fn main(arguments: &Arguments) -> Result<()> {
         return if arguments.list_processor { list_processors() } else { list_formats() };
     };
     console::set_quiet(arguments.silent || arguments.log_level <= 1);
+    if video::is_wanted(input, arguments.output.as_deref().into_iter(), &arguments.video) {
+        return stream::run(arguments, input);
+    }
+    let screen = arguments.video.show.then(Screen::new).transpose()?;
     let destination = Destination::new(arguments, input)?;
     let format = destination.format(arguments)?;
     let options = arguments.options(format);
@@ -35,30 +42,35 @@ pub(crate) fn main(arguments: &Arguments) -> Result<()> {
     }
     let observer = observer(input.is_dir(), arguments.log_level == 4);
     let upscale = Upscale::with_observer(&options, observer)?;
-    for file in upscale.model_files() {
-        console::note(format_args!("model: {}", file.display()));
-    }
 
     let mut progress = Progress::new(jobs.len(), "pictures", input.is_dir());
     let inputs: Vec<_> = pictures.iter().map(|path| path.as_path()).collect();
     let planned = jobs.iter().map(|job| (job.output.clone(), job.input.clone()));
     let workers = Workers {
-        upscale: upscale.into(),
-        device,
-        format,
+        enlarger: Enlarger {
+            upscale: upscale.into(),
+            device,
+            format,
+            max_pixels: arguments.limits.read_options().max_pixels,
+            note: &progress.notes(),
+            peak: 0.into(),
+        },
         resumes: arguments.resume,
         read_options: arguments.limits.read_options(),
         write_options: arguments.write_options(),
         outputs: Outputs::new(&inputs, planned.collect()),
-        note: &progress.notes(),
-        peak: 0.into(),
     };
+    workers.enlarger.name_models();
     let work =
         |index: usize, stream: Result<Stream>| stream?.scope(|| workers.process(&jobs[index]));
     let (mut entries, mut kept) = (Vec::new(), 0);
     batch::run_in_order(jobs.len(), arguments.limits.threads(), device, &work, &mut |outcome| {
         let job = &jobs[progress.done()];
-        entries.extend(arguments.json.then(|| to_json(job, &outcome, device)));
+        entries.extend(
+            arguments.json.then(|| {
+                to_json(&job.input.to_string_lossy(), Some(&job.output), &outcome, device)
+            }),
+        );
         match outcome {
             Ok(Some(_)) => progress.wrote(std::slice::from_ref(&job.output)),
             Ok(None) => kept += 1,
@@ -69,7 +81,8 @@ pub(crate) fn main(arguments: &Arguments) -> Result<()> {
     if kept > 0 {
         progress.note(format_args!("skipped {kept} picture(s) whose output was there already"));
     }
-    progress.finish(arguments.json.then_some(entries))
+    progress.finish(arguments.json.then_some(entries))?;
+    screen.map_or(Ok(()), |screen| screen.show_still(lumat::imread(&jobs[0].output)?.view()))
 }
 
 /// In a folder, progress is counted in pictures.
@@ -116,12 +129,17 @@ fn choose_device(arguments: &Arguments) -> Result<Device> {
     device.check().map(|()| device)
 }
 
-fn to_json(job: &Job, outcome: &Outcome, device: Device) -> serde_json::Value {
+fn to_json(
+    input: &str,
+    output: Option<&Path>,
+    outcome: &Outcome,
+    device: Device,
+) -> serde_json::Value {
     let plan = outcome.as_ref().ok().copied().flatten();
     json!({
-        "input": job.input.to_string_lossy(),
+        "input": input,
         "device": device.to_string(),
-        "outputs": Vec::from_iter(outcome.is_ok().then(|| job.output.to_string_lossy())),
+        "outputs": Vec::from_iter(output.filter(|_| outcome.is_ok()).map(Path::to_string_lossy)),
         "skipped": matches!(outcome, Ok(None)),
         "size": plan.map(|plan| [plan.size.width, plan.size.height]),
         "precision": plan.map(|plan| plan.precision.name()),

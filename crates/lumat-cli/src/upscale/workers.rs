@@ -16,14 +16,20 @@ use crate::batch::Outputs;
 use crate::picture;
 
 pub(super) struct Workers<'a> {
-    pub(super) upscale: Mutex<Upscale>,
-    pub(super) device: Device,
-    pub(super) format: FileFormat,
+    pub(super) enlarger: Enlarger<'a>,
     /// Whether an output that is there and whole stays.
     pub(super) resumes: bool,
     pub(super) read_options: ReadOptions,
     pub(super) write_options: WriteOptions,
     pub(super) outputs: Outputs,
+}
+
+pub(super) struct Enlarger<'a> {
+    pub(super) upscale: Mutex<Upscale>,
+    pub(super) device: Device,
+    /// What the results must fit.
+    pub(super) format: FileFormat,
+    pub(super) max_pixels: u64,
     pub(super) note: &'a (dyn Fn(String) + Sync),
     /// The most working memory so far, in MiB.
     pub(super) peak: AtomicUsize,
@@ -42,7 +48,7 @@ impl Workers<'_> {
         self.outputs.claim(&job.output, &job.input)?;
         let (image, profile) = picture::read(&job.input, &self.read_options)?;
         let (result, plan) =
-            self.enlarge(image).map_err(|error| error.context(job.input.display()))?;
+            self.enlarger.enlarge(image).map_err(|error| error.context(job.input.display()))?;
         lumat::imwrite_with(
             &job.output,
             &result,
@@ -50,9 +56,17 @@ impl Workers<'_> {
         )?;
         Ok(Some(plan))
     }
+}
 
-    fn enlarge(&self, mut image: Image) -> Result<(Image, UpscalePlan)> {
-        if self.device != Device::Cpu {
+impl Enlarger<'_> {
+    pub(super) fn name_models(&self) {
+        for file in lock(&self.upscale).model_files() {
+            (self.note)(format!("model: {}", file.display()));
+        }
+    }
+
+    pub(super) fn enlarge(&self, mut image: Image) -> Result<(Image, UpscalePlan)> {
+        if image.device() != self.device {
             image = image.to(self.device)?;
         }
         if let Some(sample) = self.format.sample_in_place_of(image.sample()) {
@@ -63,7 +77,7 @@ impl Workers<'_> {
         let plan = upscale.prepare(image.size(), image.format(), self.device)?;
         self.format.check_holds(plan.size, plan.format)?;
         let UpscalePlan { size, precision, blocks, block_size, .. } = plan;
-        let most = self.read_options.max_pixels;
+        let most = self.max_pixels;
         ensure!(
             size.area() as u64 <= most,
             "the result would be {size}, which is over {most} pixels; raise --max-pixels"

@@ -143,6 +143,18 @@ crate::choices! {
     }
 }
 
+impl YuvMatrix {
+    /// The weights of red, green and blue.
+    #[doc(hidden)]
+    pub const fn luma_weights(self) -> [f64; 3] {
+        match self {
+            Self::Bt601 => [0.299, 0.587, 0.114],
+            Self::Bt709 => [0.2126, 0.7152, 0.0722],
+            Self::Bt2020 => [0.2627, 0.6780, 0.0593],
+        }
+    }
+}
+
 crate::choices! {
     /// The values that video samples span.
     pub enum YuvRange {

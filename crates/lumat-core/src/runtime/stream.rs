@@ -59,6 +59,12 @@ impl Stream {
         self.0.as_ref().map_or(0, lumat_cuda::Stream::raw)
     }
 
+    /// For Lumat's own crates.
+    #[doc(hidden)]
+    pub fn cuda(&self) -> Option<&lumat_cuda::Stream> {
+        self.0.as_ref()
+    }
+
     /// The device that runs this stream.
     pub fn device(&self) -> Device {
         self.0.as_ref().map_or(Device::Cpu, |stream| Device::Cuda(stream.gpu().ordinal()))

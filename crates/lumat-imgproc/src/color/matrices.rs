@@ -50,7 +50,7 @@ impl Matrix {
     );
 
     pub(super) fn gray_of_rgb(matrix: YuvMatrix, sample: SampleType) -> Self {
-        let mut weights = luma_weights(matrix);
+        let mut weights = matrix.luma_weights();
         if matches!(sample, SampleType::U8 | SampleType::U16) {
             // Blue takes up the rounding of the others, so that white stays white.
             let one = f64::from(1 << MOST_BITS);
@@ -70,7 +70,7 @@ impl Matrix {
 
     /// The chroma rows weigh red, luma and blue.
     fn analogue_of_rgb(second: [f64; 3], third: [f64; 3], sample: SampleType) -> Self {
-        let matrix = Self::new([luma_weights(YuvMatrix::Bt601), second, third], ANALOGUE_BITS);
+        let matrix = Self::new([YuvMatrix::Bt601.luma_weights(), second, third], ANALOGUE_BITS);
         Self { output_zero: analogue_black(sample), luma_replaces_green: true, ..matrix }
     }
 
@@ -85,7 +85,7 @@ impl Matrix {
     }
 
     pub(super) fn video_of_rgb(video: PixelFormat) -> Self {
-        let ([red, green, blue], (black, span)) = (luma_weights(video.matrix()), levels(video));
+        let ([red, green, blue], (black, span)) = (video.matrix().luma_weights(), levels(video));
         let rows = [
             [red, green, blue],
             [-red, -green, 1.0 - blue].map(|weight| weight / (2.0 - 2.0 * blue)),
@@ -105,7 +105,7 @@ impl Matrix {
     }
 
     fn exact_rgb_of_video(video: PixelFormat) -> Self {
-        let ([red, green, blue], (black, span)) = (luma_weights(video.matrix()), levels(video));
+        let ([red, green, blue], (black, span)) = (video.matrix().luma_weights(), levels(video));
         let (of_cb, of_cr) = (2.0 - 2.0 * blue, 2.0 - 2.0 * red);
         let rows = [
             [1.0, 0.0, of_cr],
@@ -145,14 +145,6 @@ impl Matrix {
             self.weights.reverse();
         }
         self
-    }
-}
-
-fn luma_weights(matrix: YuvMatrix) -> [f64; 3] {
-    match matrix {
-        YuvMatrix::Bt709 => [0.2126, 0.7152, 0.0722],
-        YuvMatrix::Bt2020 => [0.2627, 0.6780, 0.0593],
-        _ => [0.299, 0.587, 0.114],
     }
 }
 

@@ -7,6 +7,7 @@ mod damage;
 mod disparity;
 mod foreign;
 mod metadata;
+mod video;
 mod writing;
 
 use lumat_core::{Color, Image, PixelFormat, Result, SampleType};

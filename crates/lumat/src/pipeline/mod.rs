@@ -12,9 +12,13 @@ use std::str::FromStr;
 use lumat_core::engine::Chain;
 use lumat_core::operation::{Step, Value, required_image};
 use lumat_core::{Error, Image, ImageView, Operand, Records, Result, Target, invalid};
+use lumat_cuda::nvtx;
 
 use self::plan::{Action, Plan, PlannedStep, Source, at_step};
 use crate::catalogue::{Entry, canonical};
+
+/// The NVTX range of the kernel that the last fused steps make.
+const LAST_PASS: &str = "fused steps";
 
 /// Operations in a row, such as `resize size=3840x2160 | gray | threshold value=200`.
 ///
@@ -101,7 +105,8 @@ impl Pipeline {
 
     /// Runs the steps on `image`, where it lives, and gives the carried image.
     pub fn run<'a>(&mut self, image: impl Into<ImageView<'a>>) -> Result<Image> {
-        self.chain(image.into())?.finish().map_err(|error| error.context("pipeline"))
+        let (chain, _range) = (self.chain(image.into())?, nvtx::range(LAST_PASS));
+        chain.finish().map_err(|error| error.context("pipeline"))
     }
 
     /// [`run`](Self::run), written to `target`.
@@ -110,7 +115,8 @@ impl Pipeline {
         image: impl Into<ImageView<'a>>,
         target: impl Into<Target<'a>>,
     ) -> Result<()> {
-        self.chain(image.into())?.write(target.into()).map_err(|error| error.context("pipeline"))
+        let (chain, _range) = (self.chain(image.into())?, nvtx::range(LAST_PASS));
+        chain.write(target.into()).map_err(|error| error.context("pipeline"))
     }
 
     /// A result of the latest run.
@@ -165,6 +171,7 @@ impl Pipeline {
                     continue;
                 }
             };
+            let _range = nvtx::range(step.entry.name());
             let operands = step.operands.iter().map(operand).collect::<Result<Vec<_>>>();
             (operands.map_err(|error| error.context(step.entry.name())))
                 .and_then(|operands| advance(step, &mut chain, &operands, results))
