@@ -39,10 +39,12 @@ __global__ void __launch_bounds__(WARP* WARPS + 128, BLOCKS)
     const u32 base = u32(__cvta_generic_to_shared(shared));
     const S schedule(width, height);
 
-    if (threadIdx.x < STAGES) {
-        const Ring<S, STAGES> mine = {base, threadIdx.x, 0};
-        start_barrier(mine.full(), S::LOADERS + !IS_RESIDENT);
-        start_barrier(mine.empty(), WARPS);
+    if (threadIdx.x == 0) {
+        UNROLL for (u32 slot = 0; slot < STAGES; ++slot) {
+            const Ring<S, STAGES> place = {base, slot, 0};
+            start_barrier(place.full(), S::LOADERS + !IS_RESIDENT);
+            start_barrier(place.empty(), WARP * WARPS);
+        }
     }
     if constexpr (IS_RESIDENT) {
         S::template copy_by_block<S::ALL_WEIGHTS>(base + S::AT_WEIGHTS, weights);
@@ -63,6 +65,8 @@ __global__ void __launch_bounds__(WARP* WARPS + 128, BLOCKS)
              ++step, ring.advance()) {
             const int2 origin = schedule.origin(tile);
             await_barrier(ring.empty(), ring.parity ^ 1);
+            // The stage's last copies have landed by now. Saying so lets racecheck follow the ring.
+            await_copies<STAGES - 1>();
             if (!IS_RESIDENT && threadIdx.x == WARP * WARPS) {
                 bulk_copy_and_arrive(ring.stage() + S::PATCH,
                                      weights + step % S::STEPS * S::CHUNK_WEIGHTS, S::CHUNK_WEIGHTS,
@@ -70,14 +74,13 @@ __global__ void __launch_bounds__(WARP* WARPS + 128, BLOCKS)
             }
             schedule.load_patch(ring.stage(), (const f16*)input, origin, step % S::CHUNKS);
             arrive_after_copies(ring.full());
+            commit_copies();
         }
-        commit_copies();
         await_copies<0>();
         return;
     }
 
     raise_registers<COMPUTE_REGISTERS>();
-    const bool leads_warp = threadIdx.x % WARP == 0;
     for (int tile = blockIdx.x; tile < schedule.tiles; tile += gridDim.x) {
         typename S::TailPairs kept = {};
 #pragma unroll 1
@@ -105,13 +108,13 @@ __global__ void __launch_bounds__(WARP* WARPS + 128, BLOCKS)
                     }
                     commit_products();
                     await_products<1>();
-                    if (chunk > 0 && i == 0 && leads_warp) arrive(finished);
+                    if (chunk > 0 && i == 0) arrive(finished);
                 }
                 finished = ring.empty();
             }
             await_products<0>();
             pin(sums);
-            if (leads_warp) arrive(finished);
+            arrive(finished);
 
             typename S::Pairs pairs;
             S::activate(pairs, sums);
