@@ -6,3 +6,5 @@ cd "$(dirname "$0")/.."
 
 rm -rf dist
 maturin build --release --zig --compatibility manylinux_2_28 --out dist
+wheel=$(echo dist/lumat-*-cp39-abi3-manylinux_2_28_*.whl)
+(($(stat --format %s "$wheel") < 15000000)) || { echo "$wheel is over 15 MB"; exit 1; }

@@ -20,6 +20,8 @@ for test in .gpu/tests/*; do
     "${runner[@]}" "$test" --quiet "$@" || failed+=("$test")
 done
 for example in .gpu/examples/*; do
+    # These two need a video.
+    [[ $example == */camera_kernel || $example == */videos_to_tensor ]] && continue
     "${runner[@]}" "$example" || failed+=("$example")
 done
 echo "failed: ${failed[*]:-none}"

@@ -13,9 +13,12 @@ prefix=${LUMAT_ARM_TOOLS:-$PWD/.tools/arm}
 
 # qemu aborts when a fork of a process with threads starts one.
 skipped=(fork children_and_grandchildren)
+packages=(--workspace --exclude lumat-py)
 if [[ ${1-} == --quick ]]; then
     shift
-    skipped+=(bench:: upscale every_triple large_masks the_largest_block)
+    skipped+=(upscale every_triple large_masks the_largest_block damaged_and_outsized)
+    packages+=(--exclude lumat-cli)
+    echo "SKIPPED: the tests of the command, which has no SIMD of its own"
 fi
 echo "SKIPPED: tests whose names hold: ${skipped[*]}"
 
@@ -27,5 +30,5 @@ export QEMU_SET_ENV=LD_LIBRARY_PATH=$prefix/lib/gcc/aarch64-conda-linux-gnu/$gcc
 export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER=$qemu
 export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-conda-linux-gnu-gcc
 export CC_aarch64_unknown_linux_gnu=aarch64-conda-linux-gnu-gcc
-cargo test --locked --tests --no-fail-fast --target aarch64-unknown-linux-gnu \
+cargo test --locked "${packages[@]}" --tests --no-fail-fast --target aarch64-unknown-linux-gnu \
     --target-dir target/arm -- "${skipped[@]/#/--skip=}" "$@"
