@@ -57,7 +57,12 @@ def test_mp4_and_raw_streams_need_no_ffmpeg(gpu, tmp_path):
 @needs_ffmpeg
 @pytest.mark.parametrize(
     ("options", "size", "reason"),
-    [("-c:v mpeg4", "192x144", "not mpeg4"), (X264, "16x16", "only from")],
+    [
+        ("-c:v mpeg4", "192x144", "not mpeg4"),
+        (X264, "16x16", "only from"),
+        ("-c:v libx265 -pix_fmt gbrp", "192x144", "stored as RGB"),
+        ("-c:v libx265 -pix_fmt yuv422p", "192x144", "4:2:2"),
+    ],
 )
 def test_auto_says_why_it_takes_software(gpu, tmp_path, options, size, reason):
     path = make(tmp_path / "a.mp4", options, size=size)

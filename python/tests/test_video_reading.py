@@ -25,7 +25,12 @@ def reader(request):
     decoder = "nvdec" if request.param == "nvdec" else "software"
 
     def open_source(source, **options):
-        opened = lm.VideoReader(source, device, decoder=decoder, **options)
+        try:
+            opened = lm.VideoReader(source, device, decoder=decoder, **options)
+        except lm.UnavailableError as error:
+            if "does not decode av1" in str(error):
+                pytest.skip("this GPU does not decode AV1")
+            raise
         assert (opened.decoder, opened.device[:3]) == (decoder, device[:3])
         return opened
 
@@ -191,6 +196,8 @@ def serve():
 
     def send(data, hangs_up):
         with listener.accept()[0] as connection:
+            if data.startswith(b"HTTP"):
+                connection.recv(9999)
             connection.sendall(data)
             is_over.wait(0 if hangs_up else 60)
 
@@ -211,6 +218,18 @@ def test_a_stream_that_dies_is_an_error(reader, tmp_path, serve, hangs_up, words
     with pytest.raises(OSError, match=words) as caught:
         list(opened)
     assert "secret" not in str(caught.value)
+
+
+def test_http_may_end_by_hanging_up(tmp_path, serve):
+    response = b"HTTP/1.0 200 OK\r\n\r\n" + make(tmp_path / "a.mkv", X264).read_bytes()
+    assert len(list(lm.VideoReader(serve(response, True).replace("tcp", "http"), "cpu"))) == 12
+
+
+def test_an_avi_file_cut_between_frames(tmp_path):
+    data = make(tmp_path / "a.avi", "-c:v mjpeg").read_bytes()
+    (tmp_path / "a.avi").write_bytes(data[: data.index(b"00dc", len(data) // 2)])
+    with pytest.raises(ValueError, match="cut short"):
+        list(lm.VideoReader(tmp_path / "a.avi", "cpu"))
 
 
 @pytest.mark.parametrize("sent", ["yuyv", "mjpeg"])

@@ -1,5 +1,7 @@
 """What is written is what ffmpeg reads back."""
 
+import re
+
 import numpy as np
 import pytest
 from clips import duration, ffmpeg, make, needs_ffmpeg, raw, streams, times
@@ -90,6 +92,34 @@ def test_sound_is_kept_whole_or_cut_with_the_frames(tmp_path, name, codec):
         assert f"Audio: {codec}" in streams(tmp_path / name)
         assert len(times(tmp_path / name)) == min(count, 50)
         assert duration(tmp_path / name) == pytest.approx(seconds, abs=0.1)
+
+
+def onset(path, kind):
+    """When the first light or the first sound comes."""
+    test = {"v": "-vf blackdetect=d=0.1", "a": "-af silencedetect=d=0.1"}[kind]
+    log = ffmpeg("-copyts -i", path, test, "-f null -", level="info").stderr.decode()
+    return float(re.search(r"(?:black|silence)_end: ?([\d.]+)", log)[1])
+
+
+@pytest.mark.parametrize(
+    ("source", "codec", "name", "late"),
+    [
+        ("in.ts", "aac", "a.mp4", 0),
+        ("in.ts", "aac", "a.mp4", 1),
+        ("in.mkv", "flac", "a.ts", 0),
+        ("in.mkv", "aac", "a.mkv", 1),
+    ],
+)
+def test_sound_stays_in_step(tmp_path, source, codec, name, late):
+    inputs = ["color=white:d=1,tpad=start_duration=1", "sine=d=1,adelay=1000"]
+    inputs = [f"-itsoffset {0.6 * (n == late)} -f lavfi -i {it}" for n, it in enumerate(inputs)]
+    ffmpeg(*inputs, f"-fps_mode passthrough -pix_fmt yuv420p -c:a {codec}", tmp_path / source)
+    reader = lm.VideoReader(tmp_path / source, "cpu")
+    with lm.VideoWriter(tmp_path / name, like=reader) as writer:
+        for frame in reader:
+            writer.write(frame.image, frame.timestamp)
+    gap = onset(tmp_path / name, "a") - onset(tmp_path / name, "v")
+    assert gap == pytest.approx(0.6 if late else -0.6, abs=0.05)
 
 
 def test_refusals_leave_what_was_there(tmp_path):

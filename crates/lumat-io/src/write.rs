@@ -154,7 +154,11 @@ pub(crate) fn replace_file(path: &Path, fill: &dyn Fn(&mut dyn Sink) -> Result<(
 
 /// An empty file that can take the place of `path`.
 pub fn hidden_beside(path: &Path, suffix: &str) -> Result<tempfile::NamedTempFile> {
-    let existing = fs::metadata(path).ok().filter(fs::Metadata::is_file);
+    let existing = fs::metadata(path).ok().filter(|it| !it.is_dir());
+    ensure!(
+        existing.as_ref().is_none_or(fs::Metadata::is_file),
+        "it is a pipe or a device, not a file"
+    );
     let permissions = existing.map(|metadata| metadata.permissions());
     // A rename would get past this protection.
     if permissions.as_ref().is_some_and(fs::Permissions::readonly) {

@@ -66,7 +66,7 @@ pub(crate) struct Playback<'a> {
 
 fn describe(name: &str, info: &VideoInfo) -> String {
     let VideoInfo { size, fps, codec, bits, decoder, .. } = info;
-    let length = info.frames.map(|count| format!(", {count} frames")).unwrap_or_default();
+    let length = info.duration.map(|it| format!(", {:.2} s", it.as_secs_f64())).unwrap_or_default();
     let decoder = match (decoder, codec.as_str()) {
         (VideoDecoder::Software, "pictures") => "cpu",
         (VideoDecoder::Software, _) => "ffmpeg",
@@ -86,7 +86,6 @@ impl<'a> Playback<'a> {
         profile: &'a Profile,
     ) -> Result<Self> {
         let screen = flags.show.then(Screen::new).transpose()?;
-        interrupt::watch();
         let streams = [Stream::new(device)?, Stream::new(device)?, Stream::new(device)?];
         let open = |input: &&Path| {
             let are_pictures =
@@ -96,6 +95,7 @@ impl<'a> Playback<'a> {
             profile.stage("open", &streams[0], || VideoReader::open(input, device, &options))
         };
         let readers = inputs.iter().map(open).collect::<Result<Vec<_>>>()?;
+        interrupt::watch();
         let name_of = |input: &&Path| names::without_passwords(&input.to_string_lossy());
         let names: Vec<_> = inputs.iter().map(name_of).collect();
         names.iter().zip(&readers).for_each(|(name, it)| console::note(describe(name, it.info())));
@@ -141,6 +141,7 @@ impl<'a> Playback<'a> {
         extension: &str,
         quality: Option<u32>,
     ) -> Result<()> {
+        ensure!(path != "-", "an output is a file or a folder, not standard output");
         let claimant = format!("output {}", self.sinks.len() + 1);
         let sink = match Sink::of_files(path, extension, self.flags.frames == Some(1))? {
             Some(sink) => sink,

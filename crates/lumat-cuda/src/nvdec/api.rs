@@ -11,6 +11,7 @@ use crate::{Error, Result};
 pub(super) const END_OF_STREAM: c_ulong = 1;
 pub(super) const HAS_TIMESTAMP: c_ulong = 2;
 pub(super) const END_OF_PICTURE: c_ulong = 8;
+pub(super) const CHROMA_422: u32 = 2;
 pub(super) const CHROMA_444: u32 = 3;
 pub(super) const PREFER_ENGINES: c_ulong = 4;
 /// `cuvidDecodeStatus` from here on means an error, concealed or not.

@@ -226,7 +226,9 @@ impl Session {
         })?;
         let ([least_width, least_height], [most_width, most_height]) =
             (can.smallest.map(u32::from), can.largest);
-        let refusal = if can.is_supported == 0 || can.output_formats >> output_format & 1 == 0 {
+        // The formats that are asked for here would halve the chroma of 4:2:2.
+        let has_format = chroma != api::CHROMA_422 && can.output_formats >> output_format & 1 != 0;
+        let refusal = if can.is_supported == 0 || !has_format {
             let chroma = ["gray", "4:2:0", "4:2:2", "4:4:4"][chroma as usize % 4];
             format!("in {chroma} with {} bits", 8 + bits_over_8)
         } else if !(least_width..=most_width).contains(&width)

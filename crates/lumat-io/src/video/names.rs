@@ -154,6 +154,14 @@ impl Source {
         if let Self::File(path) = self { raw_codec(&extension_of(path)) } else { None }
     }
 
+    /// Whether it is a stream of frames in no container, or may be.
+    pub(super) fn has_no_times(&self) -> bool {
+        match self {
+            Self::File(path) => self.raw_codec().is_some() || extension_of(path).starts_with("mjp"),
+            other => matches!(other, Self::Pipe(_)),
+        }
+    }
+
     /// Its pictures in order of name, if it is a sequence.
     pub(super) fn pictures(&self) -> Result<Option<Vec<PathBuf>>> {
         let (folder, pattern) = match self {

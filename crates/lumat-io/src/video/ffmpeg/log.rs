@@ -28,9 +28,10 @@ pub(in crate::video) struct Description {
     pub codec: String,
     pub fps: Option<f64>,
     pub duration: Option<Duration>,
-    pub has_audio: bool,
-    /// Anticlockwise degrees that the output should still be turned by.
-    pub rotation: f64,
+    /// The codec of each stream of sound.
+    pub audio: Vec<String>,
+    /// Whether it is to be turned or mirrored. The log cannot tell those apart.
+    pub is_turned: bool,
     /// The output's pixel format.
     pub pixels: String,
     /// The words in brackets after that, such as `tv` and `bt709`.
@@ -74,6 +75,7 @@ pub(super) struct Complaints {
 
 pub(super) fn read(log: impl Read, described: &Sender<Description>) -> Complaints {
     let (mut complaints, mut parser) = (Complaints::default(), Parser::default());
+    let mut has_open_end = false;
     for line in BufReader::new(log).split(b'\n').map_while(Result::ok) {
         let line = String::from_utf8_lossy(&line);
         if let Some(text) = line.strip_prefix("[info] ") {
@@ -85,8 +87,12 @@ pub(super) fn read(log: impl Read, described: &Sender<Description>) -> Complaint
             continue;
         };
         let text = without_passwords(text.trim().trim_end_matches('.'));
+        // So ends a response of HTTP that stated no length.
+        has_open_end |= text.ends_with(&format!("should be {}", u64::MAX));
         let lowercase = text.to_lowercase();
-        if SIGNS_OF_DAMAGE.iter().any(|sign| lowercase.contains(sign)) {
+        let is_that_end =
+            has_open_end && (text.starts_with("Stream ends") || text.contains("demuxing"));
+        if !is_that_end && SIGNS_OF_DAMAGE.iter().any(|sign| lowercase.contains(sign)) {
             complaints.damage.get_or_insert_with(|| text.clone());
         }
         let errors = &mut complaints.errors;
@@ -113,11 +119,11 @@ impl Parser {
             let mut parts = rest.split(',').next()?.split(':');
             let seconds = parts.try_fold(0.0, |sum, it| Some(60.0 * sum + it.parse::<f64>().ok()?));
             found.duration = Duration::try_from_secs_f64(seconds?).ok();
-        } else if let Some((_, rest)) = line.split_once("rotation of ").filter(|_| self.is_at_video)
-        {
-            found.rotation = rest.split(' ').next()?.parse().ok()?;
+        } else if line.contains("rotation of ") {
+            found.is_turned |= self.is_at_video;
         } else if line.starts_with("Stream #0:") {
-            found.has_audio |= line.contains(": Audio: ");
+            let audio = line.split_once(": Audio: ").and_then(|it| it.1.split([' ', ',']).next());
+            found.audio.extend(audio.map(String::from));
             self.is_at_video = false;
             let fields = fields(line.split_once(": Video: ")?.1);
             if self.is_at_output {

@@ -14,7 +14,6 @@ use lumat_cuda::{Gpu, Timestamp};
 use super::finish::Finish;
 use super::{Timed, VideoDecoder, VideoFrame, VideoInfo};
 use crate::VideoCodec;
-use crate::input::unreadable;
 use crate::video::check_fps;
 use crate::video::yuv::{self, Encoding, Planes};
 
@@ -37,7 +36,7 @@ pub(super) struct Pictures {
     pub(super) has_rate: bool,
     /// Whether all get the size of the first, as ffmpeg's do.
     pub(super) keeps_size: bool,
-    pub(super) forgives_damage: bool,
+    pub(super) first_damaged: Option<u64>,
     count: u64,
 }
 
@@ -60,7 +59,7 @@ impl Engine {
             shown: 0..i64::MAX,
             has_rate: false,
             keeps_size: false,
-            forgives_damage: is_prompt,
+            first_damaged: None,
             count: 0,
         };
         Ok(Self { decoder: nvdec::Decoder::new(Gpu::get(ordinal)?, kind, is_prompt)?, pictures })
@@ -85,7 +84,7 @@ impl Engine {
 pub(super) fn unsupported(codec: &str) -> Error {
     Error::new(
         ErrorKind::Unavailable,
-        format!("nvdec decodes h264, hevc, vp9 and av1, not {codec}"),
+        format!("nvdec decodes YUV in h264, hevc, vp9 and av1, not {codec}"),
     )
 }
 
@@ -99,8 +98,11 @@ impl Pictures {
         if !self.shown.contains(&time) {
             return Ok(());
         }
-        if surface.is_damaged && !self.forgives_damage {
-            return Err(unreadable!("the video is damaged or cut short at frame {}", self.count));
+        if surface.is_444 && surface.matrix == 0 {
+            return Err(unsupported("video that is stored as RGB"));
+        }
+        if surface.is_damaged {
+            self.first_damaged.get_or_insert(self.count);
         }
         let is_wanted = self.ready.len() as u64 >= unwanted;
         let image = is_wanted.then(|| self.image_of(surface, stream)).transpose()?;

@@ -1,17 +1,19 @@
 //! ffmpeg as the source of frames or packets.
 
 use std::ffi::OsString;
+use std::fs::File;
 use std::io::Read;
+use std::path::Path;
 use std::process::ChildStdout;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 
 use lumat_core::{Error, ErrorKind, Result, Size};
 
-use super::mailbox::{Mailbox, Room};
+use super::mailbox::{Mailbox, Room, Slot};
 use super::mp4::Mp4;
 use super::{CameraFormat, Request, VideoDecoder, VideoInfo};
-use crate::input::{io_error, unreadable};
+use crate::input::{cut_short, io_error, unreadable};
 use crate::video::ffmpeg::log::Description;
 use crate::video::ffmpeg::{Process, nut, words};
 use crate::video::names::{Source, as_file};
@@ -37,7 +39,7 @@ fn input_arguments(request: &Request<'_>) -> Vec<OsString> {
             let rate = options.fps.map(|it| words!["-framerate", it.to_string()]);
             arguments.extend(size.into_iter().chain(rate).flatten());
             // It reads no dash or colon into this, which is a path that it opens itself.
-            std::path::Path::new(".").join(path).into()
+            Path::new(".").join(path).into()
         }
         Source::Url(url) => {
             // Over UDP, pictures arrive with holes.
@@ -95,6 +97,18 @@ impl Feed {
         Ok(Self { process, nut, description })
     }
 
+    /// For packets as they are stored.
+    pub(super) fn copying(request: &Request<'_>, filter: &[OsString]) -> Result<Self> {
+        let feed = Self::open(request, &[&words!["-c:v", "copy"], filter].concat())?;
+        match feed.description.is_turned {
+            true => Err(Error::new(
+                ErrorKind::Unavailable,
+                "only software can turn or mirror this video",
+            )),
+            false => Ok(feed),
+        }
+    }
+
     pub(super) fn size(&self) -> Size {
         self.nut.header.size.into()
     }
@@ -104,7 +118,7 @@ impl Feed {
     }
 
     pub(super) fn info(&self, request: &Request<'_>, decoder: VideoDecoder) -> VideoInfo {
-        let Description { codec, duration, has_audio, fps, .. } = &self.description;
+        let Description { codec, duration, audio, fps, .. } = &self.description;
         // The log's rate is rounded, and the header's may be that of fields or of the clock.
         let exact = self.nut.header.rate.map(|[frames, seconds]| frames as f64 / seconds as f64);
         let exact = exact.filter(|exact| fps.is_none_or(|fps| (fps - exact).abs() < 0.01));
@@ -116,7 +130,7 @@ impl Feed {
             matrix: self.description.matrix().unwrap_or(lumat_core::YuvMatrix::Bt601),
             range: self.description.range(),
             transfer: self.description.transfer(),
-            has_audio: *has_audio,
+            has_audio: !audio.is_empty(),
             ..VideoInfo::new(codec, decoder)
         };
         if let Source::File(path) = request.source
@@ -137,7 +151,8 @@ impl Feed {
         let Self { process, mut nut, .. } = self;
         let killer = process.killer.clone();
         let is_endless = request.is_live && request.source.is_live();
-        let produce = move |slot: &super::mailbox::Slot<(T, i64)>| {
+        let is_cut = matches!(request.source, Source::File(path) if is_cut_avi(path));
+        let produce = move |slot: &Slot<(T, i64)>| {
             let mut pass_on = || {
                 while let Some(mut frame) = nut.next_frame().map_err(io_error)? {
                     let time = frame.microseconds.saturating_sub(OFFSET_SECONDS * 1_000_000);
@@ -154,6 +169,7 @@ impl Feed {
                 (Err(error), _) if !error.to_string().contains("Broken pipe") => Err(error),
                 (_, Err(error)) => Err(error),
                 _ if is_endless => Err(Error::new(ErrorKind::Io, "the source stopped sending")),
+                _ if is_cut => Err(cut_short()),
                 (finished, Ok(())) => finished?.map_or(Ok(()), |damage| Err(damaged(damage))),
             }
         };
@@ -171,6 +187,18 @@ impl Feed {
             bytes.read_to_end(&mut packet).map_err(io_error).map(|_| packet)
         })
     }
+}
+
+/// ffmpeg misses a cut between two frames, which the length at the start of an AVI file shows.
+fn is_cut_avi(path: &Path) -> bool {
+    let mut start = [0; 8];
+    let length = File::open(path).and_then(|mut it| it.read_exact(&mut start).and(it.metadata()));
+    let (Ok(length), [b'R', b'I', b'F', b'F', stated @ ..]) = (length.map(|it| it.len()), start)
+    else {
+        return false;
+    };
+    // What was written to a pipe states the most.
+    stated != [255; 4] && length < u32::from_le_bytes(stated).into()
 }
 
 fn damaged(report: String) -> Error {

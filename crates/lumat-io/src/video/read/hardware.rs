@@ -14,7 +14,6 @@ use super::{Frames, Opened, Request, Timed, VideoDecoder, VideoInfo};
 use crate::VideoCodec;
 use crate::input::unreadable;
 use crate::read::open_file;
-use crate::video::ffmpeg::words;
 use crate::video::names::Source;
 
 /// None may be lost, so a live source needs room for a pause of its reader's.
@@ -50,10 +49,10 @@ pub(super) fn open(request: &Request<'_>) -> Result<Opened> {
             (Box::new(file), engine)
         } else {
             lumat_cuda::nvdec::check()?;
-            let feed = Feed::open(request, &words!["-c:v", "copy"])?;
+            let feed = Feed::copying(request, &[])?;
             let name = &feed.description.codec;
             let codec: VideoCodec = name.parse().map_err(|_| unsupported(name))?;
-            let mut engine = start(codec, feed.description.rotation)?;
+            let mut engine = start(codec, 0.0)?;
             engine.pictures.info = feed.info(request, VideoDecoder::Nvdec);
             engine.pictures.has_rate = true;
             let framing = Framing::new(codec, feed.codec_data());
@@ -79,7 +78,10 @@ impl Hardware {
             }
             ending => ending.map(drop),
         };
-        self.ending = Some(ending.and(self.engine.decode(&[], None, unwanted)));
+        let ending = ending.and(self.engine.decode(&[], None, unwanted));
+        let damaged =
+            |number| Err(unreadable!("the video is damaged or cut short at frame {number}"));
+        self.ending = Some(ending.and(self.engine.pictures.first_damaged.map_or(Ok(()), damaged)));
         true
     }
 }

@@ -103,6 +103,12 @@ impl Request<'_> {
         let VideoReadOptions { fps, timeout, camera_size, camera_format, decoder, .. } =
             *self.options;
         fps.map_or(Ok(()), check_fps)?;
+        ensure!(
+            fps.is_none()
+                || self.source.has_no_times()
+                || !matches!(self.source, Source::File(_) | Source::Url(_)),
+            "fps is for cameras, pictures and raw streams; these frames have times of their own"
+        );
         ensure!(timeout > 0.0, "timeout is a number of seconds above 0, not {timeout}");
         ensure!(
             self.device != Device::Cpu || decoder != VideoDecoder::Nvdec,
@@ -147,7 +153,8 @@ pub struct VideoReader {
     count: u64,
     /// The rate by which frames are timed, if their own times do not count.
     imposed_fps: Option<f64>,
-    timeout: Duration,
+    pub(super) timeout: Duration,
+    pub(super) first_time: Duration,
     /// How long `frames` has been waited for in vain.
     silence: Duration,
     /// Whether the end has come, and then whether it was a good one.
@@ -201,7 +208,6 @@ impl VideoReader {
     }
 
     fn start(request: &Request<'_>, Opened { info, frames }: Opened) -> Result<Self> {
-        let has_no_times = request.source.raw_codec().is_some();
         let mut reader = Self {
             source: request.source.clone(),
             files: Vec::new(),
@@ -209,13 +215,16 @@ impl VideoReader {
             frames,
             ahead: None,
             count: 0,
-            imposed_fps: request.options.fps.filter(|_| has_no_times),
+            imposed_fps: request.options.fps.filter(|_| request.source.has_no_times()),
             timeout: request.timeout(),
+            first_time: Duration::ZERO,
             silence: Duration::ZERO,
             ended_well: None,
         };
         while !reader.fetch(FOREVER, 0)? {}
-        let first = &reader.ahead.as_ref().ok_or_else(no_frames)?.image;
+        let VideoFrame { image: first, timestamp, .. } =
+            reader.ahead.as_ref().ok_or_else(no_frames)?;
+        reader.first_time = *timestamp;
         request.check_size(first.size())?;
         let info = &mut reader.info;
         reader.frames.complete(info);

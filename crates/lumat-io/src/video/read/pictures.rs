@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use lumat_core::{Image, Result, Stream, cpu, ensure};
+use lumat_core::{Image, Result, Stream, cpu, ensure, invalid};
 
 use super::feed::Feed;
 use super::finish::Finish;
@@ -112,10 +112,14 @@ struct Mjpeg {
 pub(super) fn open_mjpeg(request: &Request<'_>) -> Result<Opened> {
     let decoder = JpegDecoder::new(request.device, &request.options.for_pictures())?;
     // Cameras leave the Huffman tables out, and the filter puts them back.
-    let feed = Feed::open(request, &words!["-c:v", "copy", "-bsf:v", "mjpeg2jpeg"])
-        .map_err(|error| error.context("nvjpeg decodes only MJPEG"))?;
-    let info = feed.info(request, VideoDecoder::Nvjpeg);
-    let finish = Finish { rotation: feed.description.rotation, ..request.finish() };
+    let feed =
+        Feed::copying(request, &words!["-bsf:v", "mjpeg2jpeg"]).map_err(|error| {
+            match error.to_string().contains("bitstream filter") {
+                true => invalid!("nvjpeg decodes only JPEG and MJPEG"),
+                false => error,
+            }
+        })?;
+    let (info, finish) = (feed.info(request, VideoDecoder::Nvjpeg), request.finish());
     let packets = feed.start_packets(request, request.room(8));
     Ok(Opened { info, frames: Box::new(Mjpeg { packets, decoder, finish }) })
 }

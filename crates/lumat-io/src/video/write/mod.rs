@@ -1,5 +1,6 @@
 //! Writing frames.
 
+mod audio;
 mod options;
 mod plan;
 
@@ -16,9 +17,10 @@ use lumat_core::{
 pub use options::{VideoEncoder, VideoWriteOptions};
 use tempfile::TempPath;
 
+use self::audio::Audio;
 use self::plan::Plan;
 use super::ffmpeg::{self, Process, nut, words};
-use super::names::{Source, as_file, extension_of};
+use super::names::{as_file, extension_of};
 use crate::input::io_error;
 use crate::pixels::bytes;
 use crate::{VideoReader, hidden_beside};
@@ -143,21 +145,13 @@ impl VideoWriter {
     /// its end, the sound stops with the frames. Gives whether there was sound to keep: there is none
     /// from a live source or a pipe, or for a format that has none.
     pub fn finish_with_audio(mut self, reader: &VideoReader) -> Result<bool> {
-        let extension = extension_of(&self.path);
-        let holds_audio = extension != "gif" && super::names::raw_codec(&extension).is_none();
-        let source = match &reader.source {
-            Source::File(path) => Some(as_file(path)),
-            Source::Url(url) if !reader.source.is_live() => Some(url.into()),
-            _ => None,
-        };
-        let audio = source.filter(|_| holds_audio && reader.info().has_audio);
-        let audio = audio.map(|it| Audio { source: it, is_whole: reader.ended_well == Some(true) });
+        let audio = Audio::of(reader, &self.path);
         self.close(audio.as_ref()).map_err(|error| error.context(self.path.display()))?;
         Ok(audio.is_some())
     }
 
-    /// Gives the complete file, and the times that it spans.
-    fn stop(&mut self) -> Result<(TempPath, [f64; 2])> {
+    /// Gives the complete file, its first frame's timestamp, and its seconds.
+    fn stop(&mut self) -> Result<(TempPath, Duration, f64)> {
         let encoder = match mem::replace(&mut self.state, State::Closed) {
             State::Running(encoder) => *encoder,
             State::Empty(_) => return Err(invalid!("no frame was written, so there is no file")),
@@ -170,12 +164,13 @@ impl VideoWriter {
         let [numerator, denominator] = plan.header.time_base.map(|it| it as f64);
         let length =
             (last_tick.unwrap_or(0) + plan.ticks_per_frame) as f64 * numerator / denominator;
-        Ok((temporary, [start.as_secs_f64(), length]))
+        Ok((temporary, start, length))
     }
 
     fn close(&mut self, audio: Option<&Audio>) -> Result<()> {
-        let (silent, span) = self.stop()?;
-        let with_sound = audio.map(|it| it.added_to(&silent, span, &self.path)).transpose();
+        let (silent, start, seconds) = self.stop()?;
+        let with_sound =
+            audio.map(|it| it.added_to(&silent, start, seconds, &self.path)).transpose();
         // The frames are kept even if the sound fails.
         let (file, outcome) = match with_sound {
             Ok(file) => (file.unwrap_or(silent), Ok(())),
@@ -240,29 +235,6 @@ impl Encoder {
             (Some(last), None) => last + period,
             (Some(last), Some(tick)) => tick.max(last + least_step),
         })
-    }
-}
-
-struct Audio {
-    source: std::ffi::OsString,
-    is_whole: bool,
-}
-
-impl Audio {
-    /// A copy of `video` with the sound from `start` on.
-    fn added_to(&self, video: &Path, [start, length]: [f64; 2], path: &Path) -> Result<TempPath> {
-        let result = temporary_for(path)?;
-        let offset = format!("{:.6}", -start);
-        let inputs = words!["-i", as_file(video), "-itsoffset", offset, "-i", &self.source];
-        let mut arguments =
-            [&inputs[..], &words!["-map", "0:v", "-map", "1:a", "-c:v", "copy"]].concat();
-        if !self.is_whole {
-            arguments.extend(words!["-t", format!("{length:.6}")]);
-        }
-        let run = |codec: &[_]| {
-            Process::run(&[&arguments, codec, &words!["-y", as_file(&result)]].concat())
-        };
-        run(&words!["-c:a", "copy"]).or_else(|_| run(&[])).map(|()| result)
     }
 }
 

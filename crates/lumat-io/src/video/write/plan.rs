@@ -126,7 +126,11 @@ impl Plan {
         arguments.extend(keeping_times(time_base)?);
         match (layout, codec) {
             (Layout::Planes(encoding), _) => arguments.extend(tags(encoding, options.transfer)),
-            (_, None) => arguments.extend(words!["-vf", PALETTE_FOR_EACH_FRAME]),
+            (_, None) => {
+                // Players slow down what is quicker.
+                let limit = if options.fps > 50.0 { "fps=50," } else { "" };
+                arguments.extend(words!["-vf", format!("{limit}{PALETTE_FOR_EACH_FRAME}")]);
+            }
             _ => {}
         }
         if codec == Some(Hevc) && matches!(extension, "mp4" | "mov") {
