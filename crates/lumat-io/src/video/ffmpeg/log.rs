@@ -79,7 +79,9 @@ pub(super) fn read(log: impl Read, described: &Sender<Description>) -> Complaint
     for line in BufReader::new(log).split(b'\n').map_while(Result::ok) {
         let line = String::from_utf8_lossy(&line);
         if let Some(text) = line.strip_prefix("[info] ") {
-            parser.take(text.trim()).map(|description| described.send(description));
+            if let Some(description) = parser.take(text.trim()) {
+                drop(described.send(description));
+            }
             continue;
         }
         let level = ["[error] ", "[fatal] ", "[warning] "].into_iter().find(|it| line.contains(it));
