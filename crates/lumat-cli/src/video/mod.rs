@@ -14,8 +14,8 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use lumat::{
-    Color, Device, Error, ErrorKind, Image, ImageView, Result, Stream, VideoDecoder, VideoFrame,
-    VideoInfo, VideoReader, VideoWriter, WriteOptions,
+    Color, Device, Error, ErrorKind, FileFormat, Image, ImageView, Result, Stream, VideoDecoder,
+    VideoFrame, VideoInfo, VideoReader, VideoWriter, WriteOptions,
 };
 use lumat_core::ensure;
 use lumat_io::names::{self, Pattern};
@@ -40,9 +40,10 @@ pub(crate) fn is_wanted<'a>(
     mut outputs: impl Iterator<Item = &'a Path>,
     flags: &VideoFlags,
 ) -> bool {
+    let may_be_video = input.is_file() && FileFormat::from_path(input).is_err();
     names::is_video(input)
         || (flags.show && input.is_dir())
-        || outputs.any(|it| takes_frames(it) && (input.is_dir() || names::has_video_extension(it)))
+        || outputs.any(|it| takes_frames(it) && (input.is_dir() || may_be_video))
 }
 
 pub(crate) struct Playback<'a> {
