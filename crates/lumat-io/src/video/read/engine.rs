@@ -12,6 +12,7 @@ use lumat_cuda::nvdec::{self, Codec, Surface};
 use lumat_cuda::{Gpu, Timestamp};
 
 use super::finish::Finish;
+use super::packets::vp9_color;
 use super::{Timed, VideoDecoder, VideoFrame, VideoInfo};
 use crate::VideoCodec;
 use crate::video::check_fps;
@@ -37,6 +38,8 @@ pub(super) struct Pictures {
     /// Whether all get the size of the first, as ffmpeg's do.
     pub(super) keeps_size: bool,
     pub(super) first_damaged: Option<u64>,
+    /// The parser's colour fields are those of H.273, which VP9 does not use.
+    is_vp9: bool,
     count: u64,
 }
 
@@ -60,6 +63,7 @@ impl Engine {
             has_rate: false,
             keeps_size: false,
             first_damaged: None,
+            is_vp9: kind == Codec::Vp9,
             count: 0,
         };
         Ok(Self { decoder: nvdec::Decoder::new(Gpu::get(ordinal)?, kind, is_prompt)?, pictures })
@@ -67,6 +71,9 @@ impl Engine {
 
     /// No bytes end the stream. The first `unwanted` of the ready frames get no image.
     pub(super) fn decode(&mut self, bytes: &[u8], time: Option<i64>, unwanted: u64) -> Result<()> {
+        if let Some(color) = vp9_color(bytes).filter(|_| self.pictures.is_vp9) {
+            self.pictures.info.take_color(color);
+        }
         let timestamp = time.map(|time| time.saturating_add(TIME_OFFSET));
         let packet = nvdec::Packet { bytes, timestamp, ends_picture: time.is_some() };
         let (stream, mut taken) = (Stream::current(self.pictures.finish.device)?, Ok(()));
@@ -114,7 +121,9 @@ impl Pictures {
     fn note(&mut self, surface: &Surface) {
         let info = &mut self.info;
         info.bits = surface.bits;
-        info.take_color([surface.matrix, surface.transfer, surface.is_full_range.into()]);
+        if !self.is_vp9 {
+            info.take_color([surface.matrix, surface.transfer, surface.is_full_range.into()]);
+        }
         if let Some(fps) = surface.rate.filter(|&it| !self.has_rate && check_fps(it).is_ok()) {
             (info.fps, self.has_rate) = (fps, true);
         }

@@ -92,6 +92,19 @@ fn move_unit(from: &mut &[u8], length_bytes: usize, to: &mut Vec<u8>) -> Option<
     Some(())
 }
 
+/// The colour of a VP9 key frame in 4:2:0, as H.273 numbers it. VP9 has no transfer function.
+pub(super) fn vp9_color(packet: &[u8]) -> Option<[u8; 3]> {
+    const MATRICES: [u8; 8] = [2, 5, 1, 6, 7, 9, 2, 0];
+    let &[start, 0x49, 0x83, 0x42, after_sync, ..] = packet else { return None };
+    let fields = match start & 0xfc {
+        0x80 => after_sync,
+        // Profile 2 gives its depth first.
+        0x90 => after_sync << 1,
+        _ => return None,
+    };
+    Some([MATRICES[usize::from(fields >> 5)], 2, fields >> 4 & 1])
+}
+
 /// What ffmpeg takes out of a container or off the network.
 pub(super) struct Copied(pub(super) Mailbox<(Vec<u8>, i64)>, pub(super) Framing);
 

@@ -9,7 +9,7 @@ use lumat_core::{Device, Result};
 
 use super::mailbox::{Mailbox, Poll, Room};
 use super::mp4::Mp4;
-use super::packets::{Packet, Packets, RawStream};
+use super::packets::{Packet, Packets, RawStream, vp9_color};
 use crate::{VideoReadOptions, VideoReader, ffmpeg_version};
 
 fn all(source: &mut dyn Packets) -> Result<Vec<Packet>> {
@@ -68,6 +68,21 @@ fn a_damaged_index_is_refused_or_read_without_a_panic() {
         }
     }
     assert!((100..1000).contains(&opened), "{opened}");
+}
+
+#[test]
+fn a_vp9_key_frame_gives_its_matrix_and_range() {
+    // Starts of frames from libvpx.
+    for (start, after_sync, expected) in [
+        (0x82, 0x40, Some([1, 2, 0])),
+        (0x92, 0x58, Some([9, 2, 1])),
+        (0x82, 0x70, Some([6, 2, 1])),
+        (0x82, 0x00, Some([2, 2, 0])),
+        (0x86, 0x40, None),
+    ] {
+        assert_eq!(vp9_color(&[start, 0x49, 0x83, 0x42, after_sync, 3]), expected);
+    }
+    assert_eq!(vp9_color(&[0x82, 0x49]), None);
 }
 
 #[test]
