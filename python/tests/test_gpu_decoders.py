@@ -39,7 +39,7 @@ def test_frames_wait_their_turn_on_a_busy_stream(gpu, tmp_path):
     reader, frames = lm.VideoReader(path, gpu, color="i420"), []
     with lm.Stream(gpu):
         for frame in reader:
-            lm.bilateral(big, diameter=15)
+            lm.bilateral(big, size=15)
             frames.append(frame.image)
     np.testing.assert_array_equal([it.numpy().ravel() for it in frames], raw(path, "yuv420p"))
 
