@@ -83,6 +83,7 @@ def test_failures_have_a_cause_and_a_status(tmp_path):
         ("a.mkv -o c.mp4 --device cpu --decoder nvdec", {}, "needs a cuda device"),
         ("97 -o c.mp4", {}, "/dev/video97"),
         ("a.mkv -o c.mp4", {"LUMAT_FFMPEG": "/no/ffmpeg"}, "apt install ffmpeg"),
+        ("a.mkv -o c.mp4", {"LUMAT_FFMPEG": "false"}, "did not start (exit status: 1)"),
         ("a.mkv --show", {"DISPLAY": ""}, "there is no display"),
     ]:
         assert words in run(tmp_path, "run", *arguments.split(), status=1, **variables).stderr

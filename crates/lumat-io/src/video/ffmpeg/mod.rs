@@ -29,7 +29,7 @@ fn command() -> Command {
     command
 }
 
-fn missing(error: &std::io::Error) -> Error {
+fn missing(error: impl std::fmt::Display) -> Error {
     let program = command().get_program().display().to_string();
     let remedy = "install it (`apt install ffmpeg`), or set LUMAT_FFMPEG to its path";
     let message = format!("this needs the ffmpeg program, and `{program}` did not start ({error})");
@@ -42,8 +42,14 @@ pub fn version() -> Result<&'static str> {
     if let Some(version) = VERSION.get() {
         return Ok(version);
     }
-    let printed = command().arg("-version").output().map_err(|error| missing(&error))?.stdout;
-    let version = String::from_utf8_lossy(&printed).split_whitespace().nth(2).map(String::from);
+    let done = command().arg("-version").output().map_err(missing)?;
+    if !done.status.success() {
+        let complaint = String::from_utf8_lossy(&done.stderr);
+        return Err(missing(
+            complaint.lines().next().map_or(done.status.to_string(), String::from),
+        ));
+    }
+    let version = String::from_utf8_lossy(&done.stdout).split_whitespace().nth(2).map(String::from);
     Ok(VERSION.get_or_init(|| version.unwrap_or_default()))
 }
 
@@ -78,7 +84,7 @@ impl Process {
         let mut command = command();
         command.args(["-hide_banner", "-nostdin", "-nostats", "-loglevel", "level+info"]);
         command.args(arguments).stdin(input).stdout(output).stderr(Stdio::piped());
-        let mut child = command.spawn().map_err(|error| missing(&error))?;
+        let mut child = command.spawn().map_err(missing)?;
         // With the usual 64 KiB, the two sides would wake each other fifty times for an HD frame.
         #[cfg(target_os = "linux")]
         {
