@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::Path;
 
 use lumat_core::gpu::Work;
-use lumat_core::{Device, Image, PixelFormat, Result, Size, invalid};
+use lumat_core::{Device, Image, PixelFormat, Result, Size, cpu, invalid};
 use lumat_cuda::{Gpu, nvjpeg};
 use lumat_imgproc::operations::{Flip, FlipDirection, Transpose, flip, transpose};
 use zune_jpeg::zune_core::bytestream::ZCursor;
@@ -41,11 +41,12 @@ impl JpegDecoder {
 
     /// Reads files, and gives a picture or an error for each. This waits for the GPU.
     pub fn read(&mut self, paths: &[impl AsRef<Path>]) -> Vec<Result<Image>> {
-        let loaded: Vec<_> = paths.iter().map(|path| self.load(path.as_ref())).collect();
+        let paths: Vec<_> = paths.iter().map(AsRef::as_ref).collect();
+        let loaded = cpu::collect(paths.len(), &|index| self.load(paths[index]));
         let files: Vec<_> = loaded.iter().map(|it| it.as_deref().unwrap_or_default()).collect();
         let decoded = self.decode(&files).into_iter().zip(loaded).zip(paths);
         (decoded.map(|((image, file), path)| {
-            file.and(image).map_err(|error| error.context(path.as_ref().display()))
+            file.and(image).map_err(|error| error.context(path.display()))
         }))
         .collect()
     }

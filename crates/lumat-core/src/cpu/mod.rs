@@ -15,4 +15,4 @@ pub use prefetch::{prefetch, prefetch_after};
 pub use ring::RowRing;
 pub use scratch::{Scratch, repeat};
 pub use simd::{level, level_name, map, vectorized, zip};
-pub use strips::{for_each_part, for_each_strip, for_each_strip_of, rows_per_strip};
+pub use strips::{collect, for_each_part, for_each_strip, for_each_strip_of, rows_per_strip};

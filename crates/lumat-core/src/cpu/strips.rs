@@ -60,3 +60,13 @@ pub fn for_each_part<T>(
         next.into_iter().for_each(|(index, part)| job(index, part));
     });
 }
+
+/// What `job` gives for each of `0..count`, made in parallel.
+pub fn collect<T: Send>(count: usize, job: &(dyn Fn(usize) -> T + Sync)) -> Vec<T> {
+    if count == 1 {
+        return vec![job(0)];
+    }
+    let mut results = Vec::from_iter((0..count).map(|_| None));
+    for_each_part(count, results.iter_mut(), &|index, result| *result = Some(job(index)));
+    results.into_iter().flatten().collect()
+}

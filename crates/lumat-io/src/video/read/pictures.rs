@@ -1,8 +1,8 @@
 //! Frames that are pictures of their own: files in order, and MJPEG for nvJPEG.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -46,11 +46,7 @@ pub(super) fn open_files(request: &Request<'_>, paths: Vec<PathBuf>) -> Result<O
         other => {
             ensure!(other != VideoDecoder::Nvdec, "nvdec decodes video, not pictures; try nvjpeg");
             let decode = move |paths: &[PathBuf]| {
-                let images = Vec::from_iter(paths.iter().map(|_| OnceLock::new()));
-                cpu::for_each_part(paths.len(), paths.iter(), &|index, path| {
-                    images[index].get_or_init(|| imread_with(path, &options));
-                });
-                images.into_iter().filter_map(OnceLock::into_inner).collect()
+                cpu::collect(paths.len(), &|index| imread_with(&paths[index], &options))
             };
             (VideoDecoder::Software, cpu::threads(), Box::new(decode))
         }
