@@ -4,12 +4,14 @@
     python scripts/compare_cv2.py [WORKLOAD]... [--threads N] [--image FILE]... [--size WxH]
 
 Both sides follow the method of `lumat bench`: sixteen sets of inputs and preallocated outputs
-rotate, and the figure is the median of seven rounds after one that warms up. Needs NumPy and cv2.
+rotate, and the figure is the median of seven rounds after one that warms up. Needs NumPy and cv2
+with its contrib modules.
 """
 
 from __future__ import annotations
 
 import argparse
+import itertools
 import json
 import os
 import statistics
@@ -29,6 +31,10 @@ from numpy.typing import NDArray
 SETS = 16
 ROUNDS = 7
 GRAY, RGB = cv2.COLOR_BGR2GRAY, cv2.COLOR_BGR2RGB
+# What only the contrib package has is not in the stubs.
+CONTRIB: Any = cv2
+# A round of these is one call.
+SLOW = {"match_hamming", "flow_farneback", "flow_tvl1", "hog"}
 
 Array = NDArray[Any]
 Size = tuple[int, int]
@@ -133,6 +139,52 @@ def good_features(frame: Array, _: Size) -> Call:
     return partial(cv2.goodFeaturesToTrack, cv2.cvtColor(frame, GRAY), 2000, 0.01, 7)
 
 
+def fast(frame: Array, _: Size) -> Call:
+    return partial(cv2.FastFeatureDetector.create(20).detect, cv2.cvtColor(frame, GRAY))
+
+
+def orb(frame: Array, _: Size) -> Call:
+    return partial(cv2.ORB.create(2000).detectAndCompute, cv2.cvtColor(frame, GRAY), None)
+
+
+def match_hamming(_: Array, size: Size) -> Call:
+    query, train = np.random.default_rng(0).integers(0, 256, (2, size[1], size[0]), np.uint8)
+    return partial(cv2.batchDistance, query, train, cv2.CV_32S, normType=cv2.NORM_HAMMING, K=2)
+
+
+def motion(frame: Array, code: int) -> tuple[Array, Array]:
+    first, (height, width) = cv2.cvtColor(frame, code), frame.shape[:2]
+    matrix = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), 0.5, 1)
+    return first, cv2.warpAffine(first, matrix, (width, height))
+
+
+def mog2(frame: Array, size: Size) -> Call:
+    frames, mask = itertools.cycle(motion(frame, RGB)), blank(size)
+    subtractor = cv2.createBackgroundSubtractorMOG2()
+    return lambda: subtractor.apply(next(frames), mask)
+
+
+def flow_sparse_lk(frame: Array, _: Size) -> Call:
+    first, second = motion(frame, GRAY)
+    points = cv2.goodFeaturesToTrack(first, 2000, 0.01, 7)
+    return partial(cv2.calcOpticalFlowPyrLK, first, second, points, points.copy())
+
+
+def flow_farneback(frame: Array, size: Size) -> Call:
+    flow, options = blank(size, 2, dtype=np.float32), (0.5, 5, 13, 10, 5, 1.1, 0)
+    return partial(cv2.calcOpticalFlowFarneback, *motion(frame, GRAY), flow, *options)
+
+
+def flow_tvl1(frame: Array, _: Size) -> Call:
+    return partial(CONTRIB.optflow.DualTVL1OpticalFlow_create().calc, *motion(frame, GRAY), None)
+
+
+def hog(frame: Array, _: Size) -> Call:
+    detector = CONTRIB.HOGDescriptor()
+    detector.setSVMDetector(detector.getDefaultPeopleDetector())
+    return partial(detector.detectMultiScale, cv2.cvtColor(frame, GRAY), winStride=(8, 8))
+
+
 CASES: dict[str, Case] = {
     "invert": invert,
     "gray": gray,
@@ -158,6 +210,14 @@ CASES: dict[str, Case] = {
     "canny": canny,
     "match_template": match_template,
     "good_features": good_features,
+    "fast": fast,
+    "orb": orb,
+    "match_hamming": match_hamming,
+    "mog2": mog2,
+    "flow_sparse_lk": flow_sparse_lk,
+    "flow_farneback": flow_farneback,
+    "flow_tvl1": flow_tvl1,
+    "hog": hog,
 }
 MATCHERS: dict[str, Callable[[], cv2.StereoMatcher]] = {
     "stereo_bm": lambda: cv2.StereoBM.create(128, 19),
@@ -180,7 +240,9 @@ def make_calls(name: str, images: list[Path], row: dict[str, Any]) -> list[Call]
     width, height = row["output_size"] or row["size"]
     if name in CASES:
         frame = read_frame(images[0], row["size"])
-        return [CASES[name](frame, (width, height)) for _ in range(SETS)]
+        if name == "mog2":
+            return [mog2(frame, (width, height))] * SETS
+        return [CASES[name](frame, (width, height)) for _ in range(1 if name in SLOW else SETS)]
     left, right = (cv2.cvtColor(read_frame(path, row["size"]), GRAY) for path in images)
     match, disparity = MATCHERS[name]().compute, blank((width, height), dtype=np.int16)
     return [partial(match, left.copy(), right.copy(), disparity.copy()) for _ in range(SETS)]
@@ -193,7 +255,7 @@ def time_calls(calls: list[Call]) -> float:
         start = time.perf_counter()
         for call in calls:
             call()
-        rounds.append((time.perf_counter() - start) * 1e6 / SETS)
+        rounds.append((time.perf_counter() - start) * 1e6 / len(calls))
     return statistics.median(rounds[1:])
 
 

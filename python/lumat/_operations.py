@@ -1,6 +1,6 @@
 """A function for each operation of the catalogue, or a class if it remembers frames.
 
-One that only keeps its buffers has both.
+One that keeps its buffers has both.
 
 `python -m lumat._stubs` writes their types, `_operations.pyi`.
 """
@@ -58,6 +58,14 @@ class _Stateful:
         return f"lumat.{type(self).__name__}({options})"
 
 
+def _recalling(output: str) -> Callable[[_Stateful], Any]:
+    def method(self: _Stateful) -> Any:
+        return self._step.recall(output)
+
+    method.__name__, method.__doc__ = output, f"The {output}, from the frames so far."
+    return method
+
+
 def _class(operation: Operation) -> type:
     options: list[Parameter] = _signatures.option_parameters(operation)
     members = {
@@ -65,6 +73,7 @@ def _class(operation: Operation) -> type:
         "__module__": "lumat",
         "__doc__": _signatures.docstring(operation),
         "__signature__": Signature(options),
+        **{output: _recalling(output) for output in _signatures.recalled(operation)},
     }
     return type(_signatures.class_name(operation), (_Stateful,), members)
 
@@ -72,7 +81,7 @@ def _class(operation: Operation) -> type:
 def _all() -> dict[str, Any]:
     made: dict[str, Any] = {}
     for operation in _native.operations():
-        if operation.remembers_frames:
+        if operation.remembers_frames and not operation.keeps_buffers:
             made[operation.name] = made[_signatures.class_name(operation)] = _class(operation)
         else:
             made[operation.name] = _function(operation)

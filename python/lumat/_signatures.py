@@ -22,6 +22,7 @@ _ANNOTATIONS = {
     "Text": "Text",
     "Path": "Path",
     "Image": "ImageLike",
+    "Descriptors": "Descriptors | ImageLike",
     "Operand": "ImageLike | Numbers",
 }
 
@@ -77,7 +78,7 @@ def call_signature(operation: Operation, options: list[Parameter]) -> Signature:
             return_annotation=_Source("tuple[Tensor, list[Placement]]"),
         )
 
-    inputs = [_parameter("image", "ImageLike", positional=True)]
+    inputs = [_parameter("image", "ImageLike", positional=True)] if operation.reads_image else []
     for name, kind, optional in operation.operands:
         inputs.append(
             _parameter(
@@ -88,15 +89,16 @@ def call_signature(operation: Operation, options: list[Parameter]) -> Signature:
             )
         )
     targets = []
+    is_kept = operation.keeps_buffers or operation.remembers_frames
     if set(kinds) == {"Image"}:
-        several = "ImageLike | " * operation.keeps_buffers + "Sequence[ImageLike]"
+        several = "ImageLike | " * is_kept + "Sequence[ImageLike]"
         targets.append(_parameter("out", "ImageLike" if len(kinds) == 1 else several, None))
         if all(parameter.name != "mask" for parameter in inputs):
             targets.append(_parameter("mask", "ImageLike", None))
     if any(optional for _, _, optional in operation.outputs):
         # An option decides between an image and a tuple, which a signature cannot say.
         some = f"tuple[{' | '.join(dict.fromkeys(kinds))}, ...]"
-        result = "Any" if operation.keeps_buffers else some
+        result = "Any" if is_kept else some
     else:
         result = kinds[0] if len(kinds) == 1 else f"tuple[{', '.join(kinds)}]"
     return Signature([*inputs, *options, *targets], return_annotation=_Source(result))
@@ -128,6 +130,12 @@ def docstring(operation: Operation) -> str:
         if name in described
     ]
     return operation.description + ("\n\nArgs:\n" + "\n".join(lines) if lines else "")
+
+
+def recalled(operation: Operation) -> list[str]:
+    """The outputs that its class also gives through methods."""
+    optional = [name for name, _, is_optional in operation.outputs if is_optional]
+    return optional if operation.remembers_frames else []
 
 
 def class_name(operation: Operation) -> str:

@@ -13,7 +13,7 @@ _HEAD = """# Written by `python -m lumat._stubs`.
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ._native import Image, Placement, Records, Scalars, Tensor
+from ._native import Descriptors, Image, Placement, Records, Scalars, Tensor
 from ._types import Box, Boxes, DType, ImageLike, Numbers, Path, Rows, Size, Text
 """
 _SELF = Parameter("self", Parameter.POSITIONAL_OR_KEYWORD)
@@ -31,7 +31,8 @@ def text() -> str:
             _quoted(_signatures.docstring(operation)),
         )
         names.append(operation.name)
-        if not operation.remembers_frames:
+        is_only_class = operation.remembers_frames and not operation.keeps_buffers
+        if not is_only_class:
             parts.append(
                 f"def {operation.name}{_signatures.call_signature(operation, options)}:\n{doc}\n"
             )
@@ -46,8 +47,9 @@ def text() -> str:
             f"class {name}:\n{doc}\n"
             f"    def __init__{Signature([_SELF, *options], return_annotation=None)}: ...\n"
             f"    def __call__{call.replace(parameters=[_SELF, *call.parameters.values()])}: ...\n"
+            + "".join(f"    def {it}(self) -> Image: ...\n" for it in _signatures.recalled(operation))
         )
-        if operation.remembers_frames:
+        if is_only_class:
             parts.append(f"{operation.name} = {name}\n")
     return "\n".join(
         [

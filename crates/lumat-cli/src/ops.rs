@@ -130,6 +130,9 @@ fn paragraphs(entry: Entry) -> Vec<String> {
         let outputs: Vec<_> = entry.outputs().iter().map(output).collect();
         paragraphs.push(format!("Outputs: {}.", outputs.join(", ")));
     }
+    if !entry.reads_image() {
+        paragraphs.push("It reads no image, and in a pipeline leaves that as it is.".into());
+    }
     if entry.remembers_frames() {
         paragraphs.push("It remembers earlier frames, so a pipeline takes them in order.".into());
     }
@@ -194,6 +197,7 @@ fn to_json(entry: Entry) -> serde_json::Value {
         "options": options.collect::<Vec<_>>(),
         "operands": ports(entry.operands()),
         "outputs": ports(entry.outputs()),
+        "reads_image": entry.reads_image(),
         "remembers_frames": entry.remembers_frames(),
         "runs_user_code": entry.runs_user_code(),
     })

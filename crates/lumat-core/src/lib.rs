@@ -21,9 +21,9 @@ pub use error::{Error, ErrorKind, Result};
 pub use gpu::{KernelDebug, set_kernel_debug};
 pub use image::sharing;
 pub use image::{
-    Color, Image, ImageView, ImageViewMut, Layout, Matrix, PerChannel, PixelFormat, Point,
-    RawPlane, Records, Rect, Rows, RowsMut, Sample, SampleType, Scalars, Size, Target, Tensor,
-    TensorShape, WindowSize, YuvMatrix, YuvRange, copy_into, f16, fill,
+    Color, Descriptors, Image, ImageView, ImageViewMut, Layout, Matrix, PerChannel, PixelFormat,
+    Point, RawPlane, Records, Rect, Rows, RowsMut, Sample, SampleType, Scalars, Size, Target,
+    Tensor, TensorShape, WindowSize, YuvMatrix, YuvRange, copy_into, f16, fill,
 };
 pub use interop::interop;
 pub use kernel::{Argument, Kernel, Launch};

@@ -31,6 +31,8 @@ lumat_core::choices! {
         Pfm = "pfm",
         /// A NumPy array: any image.
         Npy = "npy",
+        /// Middlebury's flow: two channels of f32.
+        Flo = "flo",
     }
 }
 
@@ -84,6 +86,10 @@ impl FileFormat {
         );
 
         let (sample, channels) = (format.sample(), format.channels());
+        ensure!(
+            self != Self::Flo || (sample, channels) == (SampleType::F32, 2),
+            "{refusal}; flow is two channels of f32"
+        );
         let other = match sample {
             SampleType::U8 | SampleType::U16 => ".png or .tiff",
             _ => ".tiff or .npy",
@@ -125,7 +131,7 @@ impl FileFormat {
             Self::Png | Self::Pnm | Self::Pgm | Self::Ppm | Self::Pam => {
                 &[SampleType::U8, SampleType::U16]
             }
-            Self::Pfm => &[SampleType::F32],
+            Self::Pfm | Self::Flo => &[SampleType::F32],
             Self::Tiff | Self::Npy => SampleType::ALL,
         }
     }
@@ -133,6 +139,7 @@ impl FileFormat {
     fn channels(self) -> &'static [usize] {
         match self {
             Self::Pbm | Self::Pgm => &[1],
+            Self::Flo => &[2],
             Self::Jpeg | Self::Pnm | Self::Ppm | Self::Pfm => &[1, 3],
             Self::Png | Self::Tiff | Self::WebP | Self::Bmp | Self::Pam | Self::Npy => {
                 &[1, 2, 3, 4]

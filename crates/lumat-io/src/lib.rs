@@ -1,5 +1,5 @@
-//! Image files (PNG, JPEG, TIFF, WebP, BMP, PNM, PFM and `.npy`), calibrations, PLY clouds, video,
-//! cameras and windows.
+//! Image files (PNG, JPEG, TIFF, WebP, BMP, PNM, PFM, `.flo` and `.npy`), calibrations, PLY clouds,
+//! video, cameras and windows.
 //!
 //! This crate is unstable: depend on `lumat`.
 
@@ -7,6 +7,7 @@ mod calibration;
 mod codec;
 mod disparity;
 mod file_format;
+mod flow;
 mod input;
 mod jpeg_decoder;
 mod orientation;
@@ -24,6 +25,7 @@ pub use calibration::{
 };
 pub use disparity::{read_disparity, write_disparity};
 pub use file_format::FileFormat;
+pub use flow::{read_flow, write_flow};
 pub use jpeg_decoder::JpegDecoder;
 pub use ply::write_ply;
 pub use read::{ReadOptions, imdecode, imread, imread_with, imread_with_profile};

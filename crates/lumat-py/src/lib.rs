@@ -2,10 +2,12 @@
 
 mod arguments;
 mod cameras;
+mod descriptors;
 mod error;
 mod exchange;
 mod exit;
 mod files;
+mod flow_files;
 mod image;
 mod kernel;
 mod operation;
@@ -36,11 +38,15 @@ mod _native {
         sample_rgbd_frames, split_side_by_side, write_ply,
     };
     #[pymodule_export]
+    use crate::descriptors::PyDescriptors;
+    #[pymodule_export]
     use crate::error::{CompileError, CudaError, FatalCudaError, UnavailableError};
     #[pymodule_export]
     use crate::exit::stop_other_threads;
     #[pymodule_export]
     use crate::files::{imdecode, imencode, imread, imwrite, sample_picture};
+    #[pymodule_export]
+    use crate::flow_files::{read_flow, write_flow};
     #[pymodule_export]
     use crate::image::{PyImage, asimage, empty, full, mapped, pinned, zeros};
     #[pymodule_export]

@@ -6,6 +6,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList};
 
+use crate::descriptors::PyDescriptors;
 use crate::error::raise;
 use crate::exchange::dlpack::{self, Request};
 use crate::exchange::{self, Array, as_requested, interface};
@@ -24,6 +25,7 @@ pub(crate) fn object_of(py: Python<'_>, value: Value) -> PyResult<Object<'_>> {
         Value::Tensor(tensor) => PyTensor::from(tensor).into_bound_py_any(py),
         Value::Scalars(scalars) => PyScalars(scalars).into_bound_py_any(py),
         Value::Records(records) => PyRecords::from(records).into_bound_py_any(py),
+        Value::Descriptors(it) => PyDescriptors(it.into()).into_bound_py_any(py),
         other => raise!(PyNotImplementedError, "{other:?} has no Python type"),
     }
 }

@@ -40,6 +40,11 @@ impl Entry {
         self.0.outputs
     }
 
+    /// Whether it reads an image, besides its operands.
+    pub fn reads_image(self) -> bool {
+        self.0.reads_image
+    }
+
     /// Whether its result depends on earlier frames.
     pub fn remembers_frames(self) -> bool {
         self.0.remembers_frames
@@ -53,8 +58,13 @@ impl Entry {
 
 /// Every operation, in order of name.
 pub fn entries() -> Vec<Entry> {
-    let families =
-        [lumat_imgproc::FAMILIES, lumat_depth::FAMILIES, lumat_upscale::FAMILIES].concat();
+    let families = [
+        lumat_imgproc::FAMILIES,
+        lumat_depth::FAMILIES,
+        lumat_upscale::FAMILIES,
+        lumat_vision::FAMILIES,
+    ]
+    .concat();
     let mut entries: Vec<_> = families.into_iter().flatten().map(Entry).collect();
     entries.sort_by_key(|entry| entry.name());
     entries

@@ -27,10 +27,10 @@ mod stress_tests;
 
 pub use lumat_core::operation::Value;
 pub use lumat_core::{
-    Argument, Border, Color, Device, DeviceInfo, Error, ErrorKind, Event, Image, ImageView,
-    ImageViewMut, Kernel, KernelDebug, Launch, Layout, Matrix, Operand, PerChannel, PixelFormat,
-    Point, Pool, PoolStatistics, RawPlane, Records, Rect, Result, Rows, RowsMut, Sample,
-    SampleType, Scalars, Size, Stream, Target, Tensor, TensorShape, WindowSize, YuvMatrix,
+    Argument, Border, Color, Descriptors, Device, DeviceInfo, Error, ErrorKind, Event, Image,
+    ImageView, ImageViewMut, Kernel, KernelDebug, Launch, Layout, Matrix, Operand, PerChannel,
+    PixelFormat, Point, Pool, PoolStatistics, RawPlane, Records, Rect, Result, Rows, RowsMut,
+    Sample, SampleType, Scalars, Size, Stream, Target, Tensor, TensorShape, WindowSize, YuvMatrix,
     YuvRange, arguments, copy_into, f16, fill, interop, npp, set_kernel_debug,
 };
 pub use lumat_depth::operations::*;
@@ -46,10 +46,11 @@ pub use lumat_io::{
 pub use lumat_io::{
     CameraFormat, JpegDecoder, PacketDecoder, VideoCodec, VideoDecoder, VideoEncoder, VideoFrame,
     VideoInfo, VideoReadOptions, VideoReader, VideoTransfer, VideoWriteOptions, VideoWriter,
-    destroy_all_windows, destroy_window, imshow, is_window_open, read_disparity, set_window_title,
-    wait_key, window_uses_opengl, write_disparity,
+    destroy_all_windows, destroy_window, imshow, is_window_open, read_disparity, read_flow,
+    set_window_title, wait_key, window_uses_opengl, write_disparity, write_flow,
 };
 pub use lumat_upscale::operations::*;
+pub use lumat_vision::operations::*;
 pub use pipeline::Pipeline;
 pub use sample_picture::sample_picture;
 pub use sample_rgbd::{sample_rgbd_calibration, sample_rgbd_frames};
@@ -66,6 +67,8 @@ mod tests {
         name::<(Image, ImageView, ImageViewMut, Target, Rows<u8>, RowsMut<u8>, Tensor, Scalars)>();
         name::<(Stream, Event, Pool, Kernel, Pipeline, RunningAverage, Value, Error)>();
         name::<(Aligner, DepthToPoints, TemporalFilter, RgbdProcessor, RgbdFrame<Image>)>();
+        name::<(Descriptors, Mog, Mog2, FlowFarneback, FlowDenseLk, FlowTvl1, FlowSparseLk)>();
+        name::<(TrackCorners, Fast, Orb, AlignPhoto, Alignment, Hog, Cascade)>();
         #[cfg(feature = "io")]
         name::<(VideoReader, VideoWriter, VideoFrame, PacketDecoder, JpegDecoder)>();
         let pipeline = Pipeline::parse("Gray|invert").unwrap();

@@ -8,6 +8,7 @@ mod rig;
 mod table;
 mod timing;
 mod transfers;
+mod vision;
 mod workloads;
 
 use std::path::{Path, PathBuf};
@@ -39,6 +40,9 @@ pub(crate) struct Arguments {
     /// The model for the upscaling workloads, whose weights are otherwise noise.
     #[arg(long, value_name = "FILE")]
     model: Option<PathBuf>,
+    /// The model for `hog`, likewise.
+    #[arg(long, value_name = "FILE")]
+    hog_model: Option<PathBuf>,
     /// Use views with an odd width, at an odd offset in their images.
     #[arg(long)]
     odd: bool,
@@ -62,6 +66,7 @@ struct Setup {
     right: Option<Image>,
     size: Option<Size>,
     model: Option<PathBuf>,
+    hog_model: Option<PathBuf>,
     is_odd: bool,
     uses_npp: bool,
 }
@@ -117,6 +122,7 @@ pub(crate) fn main(arguments: &Arguments) -> Result<()> {
         right,
         size: arguments.size,
         model: arguments.model.clone(),
+        hog_model: arguments.hog_model.clone(),
         is_odd: arguments.odd,
         // Some of NPP's functions need aligned rows, and a fault would end the run.
         uses_npp: device != Device::Cpu && !arguments.odd && lumat::npp::version().is_ok(),

@@ -1,9 +1,11 @@
 //! The rotating inputs and outputs of a workload, and what was measured on them.
 
+use std::path::Path;
+
 use lumat::{
     Color, Device, Image, ImageView, ImageViewMut, Layout, Pipeline, PixelFormat, Rect, Result,
-    SampleType, Size, Stream, Tensor, Upscale, UpscaleMode, UpscaleOptions, copy_into, interop,
-    sample_rgbd_frames, sample_stereo_pair,
+    SampleType, Size, Stream, Tensor, Upscale, UpscaleMode, UpscaleOptions, WarpAffine, copy_into,
+    interop, sample_rgbd_frames, sample_stereo_pair, warp_affine,
 };
 
 use super::Setup;
@@ -89,11 +91,17 @@ fn fitted(picture: &Image, size: Size, color: Color) -> Result<Image> {
     Pipeline::parse(&format!("resize size={size} method=cubic | color to={color}"))?.run(picture)
 }
 
+pub(super) fn turn_about_centre(size: Size, degrees: f64) -> [[f64; 3]; 2] {
+    let (sin, cos) = degrees.to_radians().sin_cos();
+    let [x, y] = [size.width, size.height].map(|side| (side - 1) as f64 / 2.0);
+    [[cos, sin, x - cos * x - sin * y], [-sin, cos, y + sin * x - cos * y]]
+}
+
 pub(super) struct Rig<'a> {
     setup: &'a Setup,
     name: &'static str,
     inputs: Vec<Frame>,
-    /// The right views of a stereo workload.
+    /// The right views of a stereo workload, or the second frames of motion.
     rights: Vec<Frame>,
     outputs: Vec<Frame>,
     pub(super) measurement: Measurement,
@@ -104,6 +112,12 @@ impl<'a> Rig<'a> {
         let size = setup.adjusted(setup.size.unwrap_or(workload.size));
         let (input, rights) = match workload.input {
             Input::Picture => (setup.input(size, workload.color)?, Vec::new()),
+            Input::Motion => {
+                let first = setup.input(size, workload.color)?;
+                let turn = WarpAffine::default().matrix(turn_about_centre(size, 0.5));
+                let seconds = setup.copies(&warp_affine(&first, &turn)?)?;
+                (first, seconds)
+            }
             Input::Depth => (sample_rgbd_frames(size)?.0, Vec::new()),
             Input::Pair => {
                 let [left, right] = setup.pair(size, workload.color)?;
@@ -142,6 +156,20 @@ impl<'a> Rig<'a> {
         self.measurement.bytes_read = row_bytes * rows.min(self.size().height);
     }
 
+    /// Says that the job has other inputs, each of `size`, with so many bytes in all.
+    pub(super) fn takes_instead(&mut self, size: Size, bytes: usize) {
+        (self.measurement.size, self.measurement.bytes_read) = (size, bytes);
+    }
+
+    /// Says that a call on the CPU leaves nothing of the one before in a cache, so a round needs only one.
+    pub(super) fn is_slow_on_cpu(&mut self) {
+        self.inputs.truncate(if self.device() == Device::Cpu { 1 } else { SETS });
+    }
+
+    pub(super) fn hog_model(&self) -> Option<&Path> {
+        self.setup.hog_model.as_deref()
+    }
+
     /// Times a call that fills an image of `size` and `format`.
     pub(super) fn time(
         &mut self,
@@ -161,17 +189,35 @@ impl<'a> Rig<'a> {
     pub(super) fn time_matcher(
         &mut self,
         scratch_bytes: usize,
-        mut call: impl FnMut(ImageView<'_>, ImageView<'_>, ImageViewMut<'_>) -> Result<()>,
+        call: impl FnMut(ImageView<'_>, ImageView<'_>, ImageViewMut<'_>) -> Result<()>,
     ) -> Result<()> {
         self.measurement.scratch_bytes = Some(scratch_bytes);
+        self.time_pairs(PixelFormat::new(Color::Gray, SampleType::F32), call)
+    }
+
+    /// Times a call that fills an image of `format` from two.
+    pub(super) fn time_pairs(
+        &mut self,
+        format: PixelFormat,
+        mut call: impl FnMut(ImageView<'_>, ImageView<'_>, ImageViewMut<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let (rights, mut sets) = (self.take_rights(), (0..SETS).cycle());
+        let rights = rights.iter().map(Frame::view).collect::<Result<Vec<_>>>()?;
+        self.time(self.size(), format, |left, to| call(left, rights[sets.next().unwrap_or(0)], to))
+    }
+
+    /// Likewise for a call whose results are too small to count.
+    pub(super) fn time_reading_pairs(
+        &mut self,
+        mut call: impl FnMut(ImageView<'_>, ImageView<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let (rights, mut sets) = (self.take_rights(), (0..SETS).cycle());
+        self.time_reading(|left| call(left, rights[sets.next().unwrap_or(0)].view()?))
+    }
+
+    fn take_rights(&mut self) -> Vec<Frame> {
         self.measurement.bytes_read *= 2;
-        let frames = std::mem::take(&mut self.rights);
-        let rights = frames.iter().map(Frame::view).collect::<Result<Vec<_>>>()?;
-        let (map, mut set) = (PixelFormat::new(Color::Gray, SampleType::F32), 0);
-        self.time(self.size(), map, |left, target| {
-            set += 1;
-            call(left, rights[set % SETS], target)
-        })
+        std::mem::take(&mut self.rights)
     }
 
     /// Times doubling by a network. Its weights are noise, unless the user has given a model.
@@ -185,8 +231,7 @@ impl<'a> Rig<'a> {
         let plan = upscale.prepare(self.size(), format, self.device())?;
         self.measurement.scratch_bytes = Some(plan.memory);
         self.measurement.operations = Some(upscale.operations(self.size()));
-        // On the CPU one call takes seconds, and leaves nothing of the one before in a cache.
-        self.inputs.truncate(if self.device() == Device::Cpu { 1 } else { SETS });
+        self.is_slow_on_cpu();
         self.time(plan.size, format, |from, to| upscale.apply_into(from, to))
     }
 

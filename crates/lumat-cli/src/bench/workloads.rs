@@ -2,10 +2,10 @@
 
 use lumat::*;
 
-use super::rig::Rig;
-use super::{npp, rgbd};
+use super::rig::{Rig, turn_about_centre};
+use super::{npp, rgbd, vision};
 
-const HD: Size = Size::new(1920, 1080);
+pub(super) const HD: Size = Size::new(1920, 1080);
 pub(super) const UHD: Size = Size::new(3840, 2160);
 const SQUARE: Size = Size::new(4096, 4096);
 const STEREO: Size = Size::new(1024, 440);
@@ -31,6 +31,8 @@ pub(super) enum Input {
     Picture,
     /// Two views.
     Pair,
+    /// The picture, and the same turned by half a degree.
+    Motion,
     /// The sample room, as raw depth.
     Depth,
 }
@@ -47,6 +49,10 @@ const fn gpu_workload(name: &'static str, size: Size, color: Color, run: Run) ->
 
 const fn stereo_workload(name: &'static str, size: Size, run: Run) -> Workload {
     Workload { input: Input::Pair, ..workload(name, size, Color::Gray, run) }
+}
+
+const fn motion_workload(name: &'static str, color: Color, run: Run) -> Workload {
+    Workload { input: Input::Motion, ..workload(name, HD, color, run) }
 }
 
 const fn depth_workload(name: &'static str, run: Run) -> Workload {
@@ -90,9 +96,7 @@ pub(super) static WORKLOADS: &[Workload] = &[
         rig.time_tensor(size, 3, |from, to| preprocess_into([from], to, &options).map(drop))
     }),
     workload("warp_affine", UHD, Color::Rgb, |rig| {
-        let (sin, cos) = 15f64.to_radians().sin_cos();
-        let [x, y] = [rig.size().width, rig.size().height].map(|side| (side - 1) as f64 / 2.0);
-        let matrix = [[cos, sin, x - cos * x - sin * y], [-sin, cos, y + sin * x - cos * y]];
+        let matrix = turn_about_centre(rig.size(), 15.0);
         let options = WarpAffine::default().matrix(matrix);
         rig.time(rig.size(), RGB8, |from, to| warp_affine_into(from, to, &options))?;
         rig.time_npp(|_| npp::warp_affine(matrix))
@@ -164,6 +168,15 @@ pub(super) static WORKLOADS: &[Workload] = &[
         let options = GoodFeatures::default().count(2000).quality(0.01).distance(7);
         rig.time_reading(|from| good_features(from, &options))
     }),
+    workload("fast", HD, Color::Gray, vision::fast),
+    workload("orb", HD, Color::Gray, vision::orb),
+    workload("match_hamming", HD, Color::Gray, vision::match_hamming),
+    motion_workload("mog2", Color::Rgb, vision::mog2),
+    motion_workload("flow_sparse_lk", Color::Gray, vision::flow_sparse_lk),
+    motion_workload("flow_dense_lk", Color::Gray, vision::flow_dense_lk),
+    motion_workload("flow_farneback", Color::Gray, vision::flow_farneback),
+    motion_workload("flow_tvl1", Color::Gray, vision::flow_tvl1),
+    workload("hog", HD, Color::Gray, vision::hog),
     stereo_workload("stereo_bm", STEREO, |rig| {
         let mut matcher = StereoBm::new(&StereoBmOptions::default().disparities(128).size(19))?;
         let scratch = matcher.memory(rig.size(), rig.device());

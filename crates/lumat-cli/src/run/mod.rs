@@ -1,5 +1,6 @@
 //! `lumat run`: a pipeline on a picture, on a folder of them, or on frames.
 
+mod drawing;
 mod figures;
 mod jobs;
 mod products;
@@ -99,6 +100,12 @@ pub(crate) fn main(arguments: &Arguments) -> Result<()> {
     drop(ports);
 
     let output = arguments.output.as_deref();
+    let format = output.and_then(|it| FileFormat::from_path(it).ok()).or(arguments.format);
+    let is_seen = output.is_some() || arguments.video.show;
+    if let Some(drawing) = drawing::steps_for(&pipeline, format).filter(|_| is_seen) {
+        // SAFETY: as above.
+        pipeline = unsafe { Pipeline::parse_with_user_code(&format!("{pipeline}|{drawing}")) }?;
+    }
     let jobs = (!video::is_wanted(&arguments.input, output.into_iter(), &arguments.video))
         .then(|| jobs::plan(&arguments.input, output, arguments.format))
         .transpose()?;

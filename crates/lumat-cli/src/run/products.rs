@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use lumat::catalogue::PortKind;
-use lumat::{FileFormat, Image, Pipeline, Result, Value, WriteOptions};
+use lumat::{Device, FileFormat, Image, Pipeline, Result, Value, WriteOptions};
 use lumat_core::invalid;
 
 use super::figures::Figures;
@@ -14,6 +14,8 @@ pub(super) struct Products {
     pub(super) image: Image,
     /// The images and tensors among the results.
     pub(super) others: Vec<(String, Value)>,
+    /// The descriptors, unless there are none.
+    arrays: Vec<(String, Image)>,
     pub(super) figures: Vec<(String, Figures)>,
 }
 
@@ -26,15 +28,19 @@ pub(super) fn ends_in_tensor(pipeline: &Pipeline) -> bool {
 impl Products {
     /// Waits for the figures.
     pub(super) fn new(image: Image, results: Vec<(String, Value)>) -> Result<Self> {
-        let (mut others, mut figures) = (Vec::new(), Vec::new());
+        let (mut others, mut arrays, mut figures) = (Vec::new(), Vec::new(), Vec::new());
         for (name, value) in results {
             match value {
                 Value::Scalars(scalars) => figures.push((name, Figures::Scalars(scalars.read()?))),
                 Value::Records(records) => figures.push((name, Figures::of(&records)?)),
+                Value::Descriptors(descriptors) => {
+                    let rows = descriptors.image()?.map(|it| it.to(Device::Cpu)).transpose()?;
+                    arrays.extend(rows.map(|rows| (name, rows)));
+                }
                 value => others.push((name, value)),
             }
         }
-        Ok(Self { image, others, figures })
+        Ok(Self { image, others, arrays, figures })
     }
 
     /// Each image and tensor with its file.
@@ -54,7 +60,12 @@ impl Products {
             };
             (destination.beside(&name, extension), value)
         };
-        Ok([main].into_iter().chain(self.others.into_iter().map(beside)).collect())
+        let array = OsStr::new(FileFormat::Npy.extension());
+        let arrays = self
+            .arrays
+            .into_iter()
+            .map(|(name, it)| (destination.beside(&name, array), Value::Image(it)));
+        Ok([main].into_iter().chain(self.others.into_iter().map(beside)).chain(arrays).collect())
     }
 }
 

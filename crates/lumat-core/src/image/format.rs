@@ -195,6 +195,12 @@ impl PixelFormat {
         Self { sample, channels, color, matrix: YuvMatrix::Bt601, range: YuvRange::Limited }
     }
 
+    /// Two channels that are no colour.
+    #[doc(hidden)]
+    pub const fn pairs(sample: SampleType) -> Self {
+        Self { channels: 2, ..Self::new(Color::None, sample) }
+    }
+
     /// The format of an untagged array: 1 channel is gray, 3 are RGB, 4 are RGBA, 2 have no colour.
     pub fn from_channels(channels: usize, sample: SampleType) -> Result<Self> {
         ensure!((1..=4).contains(&channels), "an image has 1 to 4 channels, not {channels}");

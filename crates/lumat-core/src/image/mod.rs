@@ -1,6 +1,7 @@
 //! Images, their views, and the containers built on them.
 
 mod copy;
+mod descriptors;
 mod format;
 mod geometry;
 mod host_block;
@@ -20,6 +21,7 @@ mod tests;
 mod view;
 
 pub use copy::{copy_into, fill};
+pub use descriptors::Descriptors;
 pub use format::{Color, PixelFormat, YuvMatrix, YuvRange};
 pub use geometry::{Point, Rect, Size, WindowSize};
 pub use layout::{Layout, RawPlane};

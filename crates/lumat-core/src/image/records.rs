@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::{
     Color, Device, Image, ImageView, Matrix, PixelFormat, Rect, Result, SampleType, Size, ensure,
+    invalid,
 };
 
 const NUMBERS: PixelFormat = PixelFormat::new(Color::None, SampleType::F64);
@@ -82,6 +83,27 @@ impl Records {
     /// The name of each column, unless they have none.
     pub fn names(&self) -> &[String] {
         &self.names
+    }
+
+    /// Where each of `wanted` is in a row. Rows without names must be just those numbers.
+    #[doc(hidden)]
+    pub fn find_columns(&self, wanted: &[&str]) -> Result<Vec<usize>> {
+        if self.names.is_empty() {
+            // Spare numbers mean a flat list, a transposed one, or columns in another order.
+            ensure!(
+                self.columns() == wanted.len() || self.count()? == 0,
+                "each row is {} and nothing more, but these have {} number(s)",
+                wanted.join(", "),
+                self.columns()
+            );
+            return Ok((0..wanted.len()).collect());
+        }
+        let find = |name: &&str| {
+            (self.names.iter().position(|known| known == name)).ok_or_else(|| {
+                invalid!("the records have no `{name}`, only: {}", self.names.join(", "))
+            })
+        };
+        wanted.iter().map(find).collect()
     }
 
     /// The numbers in a row.

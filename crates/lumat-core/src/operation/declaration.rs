@@ -2,7 +2,7 @@
 
 use super::OptionInfo;
 use crate::engine::Chain;
-use crate::{Image, ImageView, Operand, Records, Result, Scalars, Tensor};
+use crate::{Descriptors, Image, ImageView, Operand, Records, Result, Scalars, Tensor, invalid};
 
 /// An option's name, and its value as typed.
 pub type Setting<'a> = (&'a str, &'a str);
@@ -20,7 +20,10 @@ pub struct Declaration {
     pub operands: &'static [Port],
     /// What it gives.
     pub outputs: &'static [Port],
-    /// Whether a result depends on earlier frames, which must then come in order.
+    /// Whether it reads a first image. If not, it works on its operands alone, where they lie.
+    pub reads_image: bool,
+    /// Whether a result depends on earlier frames, which must then come in order. With
+    /// `keeps_buffers`, that is so only where its first operand, which stands in for them, is absent.
     pub remembers_frames: bool,
     /// Whether it is worth keeping between calls, for its memory. Its options then say which of its
     /// optional outputs it gives.
@@ -83,6 +86,8 @@ pub enum PortKind {
     Scalars,
     /// [`Records`].
     Records,
+    /// [`Descriptors`], or as an input also an image with one in each row.
+    Descriptors,
 }
 
 /// One output of an operation.
@@ -97,6 +102,8 @@ pub enum Value {
     Scalars(Scalars),
     /// Rows of numbers.
     Records(Records),
+    /// A row for each feature.
+    Descriptors(Descriptors),
 }
 
 /// An operation with its options set.
@@ -119,4 +126,9 @@ pub trait Operation: Send {
     /// Gives one value for each declared output, less absent optional ones. Errors name the
     /// operation.
     fn run(&mut self, image: ImageView<'_>, operands: &[Operand<'_>]) -> Result<Vec<Value>>;
+
+    /// An optional output of an operation that remembers frames, from those that it has seen.
+    fn recall(&self, output: &str) -> Result<Value> {
+        Err(invalid!("it keeps no `{output}`"))
+    }
 }

@@ -116,6 +116,7 @@ macro_rules! chain_operation {
                     options: <Self as Options>::INFO,
                     operands: &[$($crate::chain_operation!(@port $kind $operand)),*],
                     outputs: &[Port::new("image", PortKind::Image)],
+                    reads_image: true,
                     remembers_frames: false,
                     keeps_buffers: false,
                     runs_user_code: false,

@@ -14,4 +14,4 @@ pub use operand::Operand;
 pub use options::{
     OptionInfo, OptionKind, OptionValue, Options, option_name, parse_choice, parse_options,
 };
-pub use plain::{check_mask, optional_image, required_image};
+pub use plain::{check_mask, optional_image, required_image, required_records};

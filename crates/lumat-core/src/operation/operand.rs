@@ -1,6 +1,6 @@
 //! The further inputs of an operation.
 
-use crate::{Image, ImageView, PerChannel, Records};
+use crate::{Descriptors, Image, ImageView, PerChannel, Records};
 
 /// A further input of an operation: mostly an image, or numbers that stand for an image of one colour.
 #[derive(Clone, Copy, Debug)]
@@ -12,6 +12,14 @@ pub enum Operand<'a> {
     Constant(PerChannel),
     /// For operations that take those.
     Records(&'a Records),
+    /// Likewise.
+    Descriptors(&'a Descriptors),
+}
+
+impl<'a> From<&'a Descriptors> for Operand<'a> {
+    fn from(descriptors: &'a Descriptors) -> Self {
+        Self::Descriptors(descriptors)
+    }
 }
 
 impl<'a> From<&'a Records> for Operand<'a> {

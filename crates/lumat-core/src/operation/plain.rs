@@ -1,7 +1,7 @@
 //! Declaring an operation that runs by itself.
 
 use super::{Declaration, Options, Port, PortKind, Setting, Step};
-use crate::{ImageView, Operand, Result, SampleType, ensure, invalid};
+use crate::{ImageView, Operand, Records, Result, SampleType, ensure, invalid};
 
 /// Declares an operation that is not a chain. The documented item is kept as it is, and its options
 /// struct gets a `DECLARATION`.
@@ -55,6 +55,7 @@ impl Declaration {
             options: T::INFO,
             operands: &[],
             outputs: const { &[Port::new("image", PortKind::Image)] },
+            reads_image: true,
             remembers_frames: false,
             keeps_buffers: false,
             runs_user_code: false,
@@ -79,6 +80,15 @@ pub fn optional_image<'a>(
 /// An operand that has to be there, and to be an image.
 pub fn required_image<'a>(name: &str, operand: Option<&Operand<'a>>) -> Result<ImageView<'a>> {
     optional_image(name, operand)?.ok_or_else(|| invalid!("`{name}` is missing"))
+}
+
+/// An operand that has to be there, and to be records.
+pub fn required_records<'a>(name: &str, operand: Option<&Operand<'a>>) -> Result<&'a Records> {
+    match operand {
+        Some(Operand::Records(records)) => Ok(records),
+        Some(_) => Err(invalid!("`{name}` takes records")),
+        None => Err(invalid!("`{name}` is missing")),
+    }
 }
 
 /// Checks that `mask`, if there is one, can choose among the pixels of `image`.

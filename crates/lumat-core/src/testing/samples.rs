@@ -100,6 +100,10 @@ impl<'a> Call<'a> {
             Value::Image(image) => image,
             Value::Tensor(tensor) => tensor.planes,
             Value::Scalars(scalars) => scalars.view().to(Device::Cpu).unwrap(),
+            Value::Descriptors(descriptors) => match descriptors.image().unwrap() {
+                Some(rows) => rows.to(Device::Cpu).unwrap(),
+                None => Image::zeros((1, 1), PixelFormat::GRAY8, Device::Cpu).unwrap(),
+            },
             Value::Records(records) => {
                 let mut numbers = vec![records.omitted().unwrap() as f64];
                 numbers.extend(records.read_flat().unwrap());

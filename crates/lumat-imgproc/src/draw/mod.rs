@@ -158,24 +158,8 @@ fn draw<'a>(
 
 /// Where each of `wanted` is in a row. Those that a figure lacks repeat its last.
 fn find_columns(records: &Records, wanted: &[&str]) -> Result<[i32; 4]> {
-    let (names, mut columns) = (records.names(), [0; 4]);
-    if names.is_empty() {
-        // Spare numbers mean a flat list, a transposed one, or columns in another order.
-        ensure!(
-            records.columns() == wanted.len() || records.count()? == 0,
-            "each row is {} and nothing more, but these have {} number(s)",
-            wanted.join(", "),
-            records.columns()
-        );
-        return Ok([0, 1, 2, 3].map(|index: usize| index.min(wanted.len() - 1) as i32));
-    }
-    for (index, column) in columns.iter_mut().enumerate() {
-        let name = wanted[index.min(wanted.len() - 1)];
-        *column = names.iter().position(|known| known == name).ok_or_else(|| {
-            invalid!("the records have no `{name}` to draw from, only: {}", names.join(", "))
-        })? as i32;
-    }
-    Ok(columns)
+    let columns = records.find_columns(wanted)?;
+    Ok([0, 1, 2, 3].map(|index: usize| columns[index.min(wanted.len() - 1)] as i32))
 }
 
 /// The colour as it lies in memory.

@@ -73,7 +73,7 @@ fn columns_are_found_by_name_and_only_rows_in_use_are_drawn() {
         assert_eq!(canvas.to_vec::<u8>().unwrap(), [0, 0, 0, 0, 0, 255, 0, 255, 0, 0, 0, 0]);
 
         let error = draw_circles(&canvas, &records, &DrawCircles::default()).unwrap_err();
-        assert!(error.to_string().contains("no `radius` to draw from, only: score, y, x"));
+        assert!(error.to_string().contains("no `radius`, only: score, y, x"));
         let flat = Records::new(4, &[0., 0., 2., 0.]).unwrap();
         let error = draw_points(&canvas, &flat, &DrawPoints::default()).unwrap_err();
         assert!(error.to_string().contains("x, y and nothing more, but these have 4"));

@@ -231,6 +231,7 @@ pub(crate) const DECLARATIONS: &[Declaration] = &[Declaration {
     options: Preprocess::INFO,
     operands: &[],
     outputs: &[Port::new("tensor", PortKind::Tensor), Port::new("placement", PortKind::Scalars)],
+    reads_image: true,
     remembers_frames: false,
     keeps_buffers: false,
     runs_user_code: false,

@@ -4,6 +4,7 @@
 //! [`FileFormat::check_holds`].
 
 mod bmp;
+mod flo;
 mod jpeg;
 mod netpbm_text;
 pub(crate) mod npy;
@@ -49,10 +50,11 @@ pub(crate) fn decoder_for(start: &[u8]) -> Result<Decoder> {
         [b'B', b'M', ..] => bmp::decode,
         [b'P', b'1'..=b'7', ..] => pnm::decode,
         [b'P', b'f' | b'F', ..] => pfm::decode,
+        _ if start.starts_with(flo::MAGIC) => flo::decode,
         _ if start.starts_with(npy::MAGIC) => npy::decode,
         _ => {
             return Err(unreadable!(
-                "not a PNG, JPEG, TIFF, WebP, BMP, PNM, PFM or .npy file; convert it to one"
+                "not a PNG, JPEG, TIFF, WebP, BMP, PNM, PFM, .flo or .npy file; convert it to one"
             ));
         }
     })
@@ -77,6 +79,7 @@ pub(crate) fn encode(
         Pbm => pnm::encode_bits(sink, image),
         Pnm | Pgm | Ppm | Pam => pnm::encode(sink, image, format),
         Pfm => pfm::encode(sink, image),
+        Flo => flo::encode(sink, image),
         Npy => npy::encode(sink, image),
     }
 }

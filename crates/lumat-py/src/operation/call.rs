@@ -15,7 +15,7 @@ pub(crate) type Settings = SmallVec<[(&'static str, String); 4]>;
 /// The arguments of one call, sorted by what they are for.
 #[derive(Default)]
 pub(super) struct Call<'py> {
-    /// The image, and then the operands.
+    /// The image, which is absent if the operation reads none, and then the operands.
     pub(super) inputs: SmallVec<[Option<Object<'py>>; 4]>,
     pub(super) settings: Settings,
     pub(super) out: Option<Object<'py>>,
@@ -29,19 +29,24 @@ impl<'py> Call<'py> {
         keywords: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Self> {
         let (name, ports) = (entry.name(), entry.operands());
-        if positional.len() > 1 + ports.len() {
+        let unread = usize::from(!entry.reads_image());
+        if unread + positional.len() > 1 + ports.len() {
             raise!(
                 PyTypeError,
                 "{name}() takes {} input(s) by position; give options by keyword",
-                1 + ports.len()
+                1 + ports.len() - unread
             );
         }
         let mut call = Self { inputs: positional.iter().map(Some).collect(), ..Self::default() };
+        call.inputs.insert_many(0, (0..unread).map(|_| None));
         call.inputs.resize(1 + ports.len(), None);
         for (key, value) in keywords.into_iter().flatten() {
             let keyword = key.cast::<PyString>()?.to_cow()?;
             let mut inputs = ["image"].into_iter().chain(ports.iter().map(|port| port.name));
-            let place = match (inputs.position(|input| input == keyword), keyword.as_ref()) {
+            let place = match (
+                inputs.position(|input| input == keyword).filter(|&it| it >= unread),
+                keyword.as_ref(),
+            ) {
                 (Some(index), _) => &mut call.inputs[index],
                 (_, "out") => &mut call.out,
                 (_, "mask") => &mut call.mask,

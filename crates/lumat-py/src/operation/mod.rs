@@ -9,6 +9,7 @@ use call::Call;
 pub(crate) use call::{borrowed, settings_of};
 use lumat::Result;
 use lumat::catalogue::{self, Entry, OptionKind, Port};
+use lumat_core::invalid;
 use lumat_core::operation::{Setting, Step};
 use lumat_cuda::lock;
 use perform::perform;
@@ -17,6 +18,8 @@ use pyo3::types::{PyDict, PyTuple};
 
 use crate::error::{OrRaise, raise};
 use crate::exit::Inside;
+use crate::ordering;
+use crate::values::object_of;
 
 type Object<'py> = Bound<'py, PyAny>;
 
@@ -53,6 +56,11 @@ impl PyOperation {
     #[getter]
     fn description(&self) -> String {
         self.0.description()
+    }
+
+    #[getter]
+    fn reads_image(&self) -> bool {
+        self.0.reads_image()
     }
 
     #[getter]
@@ -102,6 +110,13 @@ impl PyOperation {
     ) -> PyResult<Object<'py>> {
         let _inside = Inside::enter(positional.py());
         let call = Call::new(self.0, positional, Some(keywords))?;
+        if self.0.remembers_frames() && call.inputs.get(1).is_none_or(Option::is_none) {
+            raise!(
+                PyTypeError,
+                "{}() needs two frames; its class takes them one by one",
+                self.0.name()
+            );
+        }
         let settings = borrowed(&call.settings);
         perform(positional.py(), self.0, &call, |run| run(&mut build(self.0, &settings)?))
     }
@@ -139,5 +154,14 @@ impl PyStep {
         }
         // Without the GIL, so that a second thread can wait for the lock.
         perform(positional.py(), self.0, &call, |run| run(&mut lock(&self.1)))
+    }
+
+    /// An optional output, from the frames so far.
+    fn recall<'py>(&self, py: Python<'py>, output: &str) -> PyResult<Object<'py>> {
+        let recall = || match &*lock(&self.1) {
+            Step::Plain(operation) => operation.recall(output),
+            Step::Chained(_) => Err(invalid!("{} remembers no frames", self.0.name())),
+        };
+        object_of(py, ordering::run(py, &[], recall)?)
     }
 }

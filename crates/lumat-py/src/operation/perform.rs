@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use lumat::catalogue::{Entry, Port, PortKind};
-use lumat::{Operand, PerChannel, Records, Result, Value};
+use lumat::{Descriptors, Device, Image, Operand, PerChannel, PixelFormat, Records, Result, Value};
 use lumat_core::engine::Chain;
 use lumat_core::invalid;
 use lumat_core::operation::Step;
@@ -13,7 +13,8 @@ use smallvec::SmallVec;
 
 use super::{Call, Object};
 use crate::arguments::{self, in_keyword};
-use crate::error::raise;
+use crate::descriptors::PyDescriptors;
+use crate::error::{OrRaise, raise};
 use crate::exchange::{self, Purpose};
 use crate::image::PyImage;
 use crate::ordering;
@@ -27,6 +28,7 @@ enum Input {
     Image(Pixels),
     Constant(PerChannel),
     Records(Arc<Records>),
+    Descriptors(Arc<Descriptors>),
 }
 
 impl Input {
@@ -35,6 +37,7 @@ impl Input {
             Self::Image(pixels) => Operand::Image(pixels.view()),
             Self::Constant(value) => Operand::Constant(*value),
             Self::Records(records) => Operand::Records(records),
+            Self::Descriptors(descriptors) => Operand::Descriptors(descriptors),
         }
     }
 }
@@ -46,12 +49,14 @@ struct Inputs {
 }
 
 impl Inputs {
-    fn new(entry: Entry, given: &[Option<Object<'_>>]) -> PyResult<Self> {
+    fn new(py: Python<'_>, entry: Entry, given: &[Option<Object<'_>>]) -> PyResult<Self> {
         let name = entry.name();
-        let Some(image) = &given[0] else { raise!(PyTypeError, "{name}() needs an image") };
-        let py = image.py();
-        let image = exchange::import(image, Purpose::Read)
-            .map_err(|error| in_keyword(py, name, "image", error))?;
+        let image = match &given[0] {
+            Some(image) => exchange::import(image, Purpose::Read)
+                .map_err(|error| in_keyword(py, name, "image", error))?,
+            None if entry.reads_image() => raise!(PyTypeError, "{name}() needs an image"),
+            None => Pixels::new(Image::empty((1, 1), PixelFormat::GRAY8, Device::Cpu).or_raise()?),
+        };
         let mut operands = SmallVec::new();
         for (index, (port, value)) in entry.operands().iter().zip(&given[1..]).enumerate() {
             match value {
@@ -69,6 +74,11 @@ impl Inputs {
     fn operand(port: &Port, value: &Object<'_>) -> PyResult<Input> {
         if port.kind == PortKind::Records {
             return records(value).map(Input::Records);
+        }
+        if let Ok(ours) = value.cast::<PyDescriptors>()
+            && port.kind == PortKind::Descriptors
+        {
+            return Ok(Input::Descriptors(ours.get().0.clone()));
         }
         if port.kind == PortKind::Operand
             && !value.is_instance_of::<PyImage>()
@@ -142,8 +152,8 @@ pub(super) fn perform<'py>(
     call: &Call<'py>,
     with_step: impl FnOnce(&mut dyn FnMut(&mut Step) -> Result<Vec<Value>>) -> Result<Vec<Value>> + Send,
 ) -> PyResult<Object<'py>> {
-    let inputs = Inputs::new(entry, &call.inputs)?;
-    let options_add_outputs = entry.declaration().keeps_buffers;
+    let inputs = Inputs::new(py, entry, &call.inputs)?;
+    let options_add_outputs = entry.declaration().keeps_buffers || entry.remembers_frames();
     let is_list =
         |out: &Object<'_>| out.is_instance_of::<PyTuple>() || out.is_instance_of::<PyList>();
     let is_single = entry.outputs().len() == 1

@@ -155,6 +155,7 @@ impl Pipeline {
                 }
                 Some(Value::Image(image)) => Ok(image.into()),
                 Some(Value::Records(records)) => Ok(records.into()),
+                Some(Value::Descriptors(descriptors)) => Ok(descriptors.into()),
                 Some(Value::Scalars(scalars)) => {
                     scalars.read()?.as_slice().try_into().map(Operand::Constant)
                 }

@@ -97,8 +97,12 @@ impl Plan {
         for port in ports {
             let name = port.name;
             let Some((_, text)) = given.iter().find(|setting| setting.0 == name) else {
-                let what = if port.kind == PortKind::Records { "records" } else { "an image" };
-                let or_numbers = if port.kind == PortKind::Image { "" } else { " or numbers" };
+                let (what, or_numbers) = match port.kind {
+                    PortKind::Records => ("records", " or numbers"),
+                    PortKind::Operand => ("an image", " or numbers"),
+                    PortKind::Descriptors => ("descriptors", ""),
+                    _ => ("an image", ""),
+                };
                 ensure!(
                     port.optional && sources.len() == given.len(),
                     "`{name}` is missing; give it {what}, as in {name}=@NAME{or_numbers}"
@@ -130,7 +134,8 @@ impl Plan {
         if let Some(index) = self.result_index(&name) {
             let kind = self.results[index].1;
             ensure!(
-                kind == PortKind::Image || (kind == PortKind::Scalars && takes_numbers),
+                [PortKind::Image, wanted].contains(&kind)
+                    || (kind == PortKind::Scalars && takes_numbers),
                 "@{name} is not an image"
             );
             return Ok(Source::Result(index));

@@ -1,0 +1,48 @@
+//! Flow files, as the data sets write them.
+
+use std::path::Path;
+
+use lumat_core::{Color, Image, ImageView, Result, SampleType, ensure, invalid};
+use lumat_vision::{FlowFromKitti, FlowToKitti, flow_from_kitti, flow_to_kitti};
+
+use crate::{FileFormat, imread, imwrite};
+
+fn is_flow(image: ImageView<'_>) -> bool {
+    (image.channels(), image.sample()) == (2, SampleType::F32)
+}
+
+/// Reads flow into a host image of two f32 channels, with NaN where it is unknown.
+///
+/// The file is Middlebury's `.flo`, KITTI's 16-bit PNG, or such an image in `.npy` or TIFF.
+pub fn read_flow(path: impl AsRef<Path>) -> Result<Image> {
+    let mut stored = imread(&path)?;
+    if is_flow(stored.view()) {
+        return stored.set_color(Color::None).map(|()| stored);
+    }
+    flow_from_kitti(&stored, &FlowFromKitti::default())
+        .map_err(|it| it.context(path.as_ref().display()))
+}
+
+/// Writes flow, from any device, as `.flo`, KITTI's `.png`, `.npy` or `.tiff`.
+///
+/// PNG holds 64ths of a pixel, and is refused if a flow reaches 512 pixels. The file appears whole or
+/// not at all.
+pub fn write_flow<'a>(path: impl AsRef<Path>, flow: impl Into<ImageView<'a>>) -> Result<()> {
+    let (path, flow) = (path.as_ref(), flow.into());
+    let name = path.display();
+    ensure!(is_flow(flow), "{name}: flow is two channels of f32, not {}", flow.format());
+    match FileFormat::from_path(path) {
+        Ok(FileFormat::Flo | FileFormat::Npy | FileFormat::Tiff) => imwrite(path, flow),
+        Ok(FileFormat::Png) => {
+            let is_too_long =
+                |it: &f32| it.abs() <= 1e9 && !(-32768.0..32767.5).contains(&(it * 64.0));
+            if let Some(part) = flow.to_vec()?.into_iter().find(is_too_long) {
+                return Err(invalid!(
+                    "{name}: a KITTI PNG holds under 512 pixels, and one flow has {part}; write .flo"
+                ));
+            }
+            imwrite(path, &flow_to_kitti(flow, &FlowToKitti::default())?)
+        }
+        _ => Err(invalid!("{name}: flow is written as .flo, .png, .npy or .tiff")),
+    }
+}

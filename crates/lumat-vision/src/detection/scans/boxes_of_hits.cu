@@ -1,0 +1,21 @@
+// The box of each hit, with a thread for each.
+#include "vision.cuh"
+
+struct Scan {
+    f64 scale;
+    u32 first, across, down, step, padding, size[2], reach[2], unused;
+};
+
+__global__ void boxes_of_hits(const Key* keys, const u32* found, u32 capacity, f64* rows,
+                              int* count, const Scan* scans, int scan_count) {
+    write_records<5>(keys, found, capacity, rows, count, [&](Key hit, f64* row) {
+        const Scan* scan = scans + scan_count - 1;
+        while (scan->first > hit.place()) --scan;
+        const u32 number = hit.place() - scan->first;
+        const auto place = [&](u32 index) {
+            return rint((f64(index * scan->step) - scan->padding) * scan->scale);
+        };
+        row[0] = place(number % scan->across), row[1] = place(number / scan->across);
+        row[2] = scan->reach[0], row[3] = scan->reach[1], row[4] = from_ordered(hit.score());
+    });
+}
