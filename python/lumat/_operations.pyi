@@ -4,31 +4,36 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ._native import Image, Placement, Records, Scalars, Tensor
+from ._native import Descriptors, Image, Placement, Records, Scalars, Tensor
 from ._types import Box, Boxes, DType, ImageLike, Numbers, Path, Rows, Size, Text
 
 __all__ = ['abs', 'absdiff', 'adaptive_threshold', 'add', 'add_weighted', 'affine_map',
-    'alpha_composite', 'bilateral', 'bitwise_and', 'bitwise_not', 'bitwise_or', 'bitwise_xor',
-    'blend', 'box_filter', 'canny', 'canny_from_gradients', 'cart_to_polar', 'clahe', 'clip_depth',
-    'color', 'color_depth', 'color_disparity', 'colormap', 'column_sum', 'compare',
-    'connected_components', 'convert', 'convolve', 'count_nonzero', 'crop', 'decimate_depth',
-    'demosaic', 'depth_to_points', 'DepthToPoints', 'dft', 'dilate', 'disparity_bilateral',
-    'disparity_from_x16', 'disparity_to_depth', 'disparity_to_points', 'disparity_to_x16',
-    'distance_transform', 'divide', 'draw_boxes', 'draw_circles', 'draw_lines', 'draw_points',
-    'equalize', 'erode', 'exp', 'expression', 'fill_depth', 'fill_disparity', 'filter', 'flip',
-    'gamma', 'gaussian', 'gemm', 'good_features', 'gray', 'harris', 'histogram', 'hough_circles',
-    'hough_lines', 'hough_segments', 'in_range', 'integral', 'invert', 'kernel', 'laplacian', 'log',
-    'luma', 'lut', 'magnitude', 'magnitude_squared', 'match_template', 'max', 'mean_shift',
-    'mean_stddev', 'median', 'merge', 'min', 'min_eigenvalue', 'min_max', 'moments', 'morphology',
-    'multiply', 'multiply_spectra', 'nl_means', 'norm', 'norm_diff', 'normalize', 'normals', 'otsu',
-    'otsu_level', 'pad', 'perspective_map', 'phase', 'polar_to_cart', 'pow', 'premultiply',
-    'preprocess', 'project_points', 'pyr_down', 'pyr_up', 'rect_stddev', 'reduce', 'remap',
-    'remove_speckles', 'resize', 'rotate', 'row_sum', 'running_average', 'RunningAverage',
-    'scale_add', 'scharr', 'separable', 'shift_left', 'shift_right', 'sobel', 'spatial_filter',
-    'split', 'split_infrared', 'sqrt', 'square', 'stereo_bm', 'StereoBm', 'stereo_sgm', 'StereoSgm',
-    'subtract', 'sum', 'swap_channels', 'tag', 'temporal_filter', 'TemporalFilter', 'threshold',
-    'transform_points', 'transpose', 'undistort', 'Undistort', 'upscale', 'Upscale', 'warp_affine',
-    'warp_perspective']
+    'align_photo', 'AlignPhoto', 'alpha_composite', 'bilateral', 'bitwise_and', 'bitwise_not',
+    'bitwise_or', 'bitwise_xor', 'blend', 'box_filter', 'canny', 'canny_from_gradients',
+    'cart_to_polar', 'cascade', 'Cascade', 'clahe', 'clip_depth', 'color', 'color_depth',
+    'color_disparity', 'color_flow', 'colormap', 'column_sum', 'compare', 'connected_components',
+    'convert', 'convolve', 'count_nonzero', 'crop', 'decimate_depth', 'demosaic', 'depth_to_points',
+    'DepthToPoints', 'dft', 'dilate', 'disparity_bilateral', 'disparity_from_x16',
+    'disparity_to_depth', 'disparity_to_points', 'disparity_to_x16', 'distance_transform', 'divide',
+    'draw_boxes', 'draw_circles', 'draw_lines', 'draw_points', 'equalize', 'erode', 'exp',
+    'expression', 'fast', 'Fast', 'fill_depth', 'fill_disparity', 'filter', 'find_homography',
+    'flip', 'flow_dense_lk', 'FlowDenseLk', 'flow_farneback', 'FlowFarneback', 'flow_from_kitti',
+    'flow_sparse_lk', 'FlowSparseLk', 'flow_to_kitti', 'flow_tvl1', 'FlowTvl1', 'gamma', 'gaussian',
+    'gemm', 'good_features', 'gray', 'group_boxes', 'harris', 'histogram', 'hog', 'Hog',
+    'hog_descriptor', 'hough_circles', 'hough_lines', 'hough_segments', 'in_range', 'integral',
+    'interpolate_frames', 'invert', 'kernel', 'laplacian', 'log', 'luma', 'lut', 'magnitude',
+    'magnitude_squared', 'match_descriptors', 'match_template', 'max', 'mean_shift', 'mean_stddev',
+    'median', 'merge', 'min', 'min_eigenvalue', 'min_max', 'mog', 'Mog', 'mog2', 'Mog2', 'moments',
+    'morphology', 'multiply', 'multiply_spectra', 'nl_means', 'norm', 'norm_diff', 'normalize',
+    'normals', 'orb', 'Orb', 'otsu', 'otsu_level', 'pad', 'perspective_map', 'phase',
+    'polar_to_cart', 'pow', 'premultiply', 'preprocess', 'project_points', 'pyr_down', 'pyr_up',
+    'rect_stddev', 'reduce', 'remap', 'remove_speckles', 'resize', 'rotate', 'row_sum',
+    'running_average', 'RunningAverage', 'scale_add', 'scharr', 'separable', 'shift_left',
+    'shift_right', 'sobel', 'spatial_filter', 'split', 'split_infrared', 'sqrt', 'square',
+    'stereo_bm', 'StereoBm', 'stereo_sgm', 'StereoSgm', 'subtract', 'sum', 'suppress_boxes',
+    'swap_channels', 'tag', 'temporal_filter', 'TemporalFilter', 'threshold', 'track_corners',
+    'TrackCorners', 'transform_points', 'transpose', 'undistort', 'Undistort', 'upscale', 'Upscale',
+    'warp_affine', 'warp_perspective']
 
 def abs(image: ImageLike, *, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Gives each sample's absolute value, in the same format.
@@ -115,6 +120,34 @@ def affine_map(image: ImageLike, *, matrix: Rows | None = None, size: Size | Non
         out: What to write to and give back, in place of a new result.
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
+
+def align_photo(image: ImageLike, reference: ImageLike, *, count: int = 2000, ratio: float = 0.8, threshold: float = 3, min_inliers: int = 10) -> tuple[Image, Records, Scalars]:
+    r"""Warps a photo so that it lies over `reference`, at that one's size.
+
+    This is `orb` on both, `match_descriptors`, `find_homography` and `warp_perspective`. It suits a
+    flat subject, or photos taken from one spot, and waits for the homography.
+
+    Args:
+        count: The most features of each photo.
+        ratio: The ratio of `match_descriptors`.
+        threshold: The greatest error of an inlier, in pixels of the reference.
+        min_inliers: With fewer inliers it fails. Any four matches agree, and a few more by chance.
+    """
+
+class AlignPhoto:
+    r"""Warps a photo so that it lies over `reference`, at that one's size.
+
+    This is `orb` on both, `match_descriptors`, `find_homography` and `warp_perspective`. It suits a
+    flat subject, or photos taken from one spot, and waits for the homography.
+
+    Args:
+        count: The most features of each photo.
+        ratio: The ratio of `match_descriptors`.
+        threshold: The greatest error of an inlier, in pixels of the reference.
+        min_inliers: With fewer inliers it fails. Any four matches agree, and a few more by chance.
+    """
+    def __init__(self, *, count: int = 2000, ratio: float = 0.8, threshold: float = 3, min_inliers: int = 10) -> None: ...
+    def __call__(self, image: ImageLike, reference: ImageLike) -> tuple[Image, Records, Scalars]: ...
 
 def alpha_composite(image: ImageLike, other: ImageLike | Numbers, *, operator: str = 'over', premultiplied: bool = False, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Composites an image of four channels, alpha last, with another or with one colour.
@@ -278,6 +311,40 @@ def cart_to_polar(image: ImageLike, y: ImageLike | None = None, *, degrees: bool
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
 
+def cascade(image: ImageLike, *, model: Path | None = None, scale: float = 1.1, neighbors: int = 3, min_size: int | Size | None = None, max_size: int | Size | None = None) -> Records:
+    r"""Finds faces, or whatever a cascade was trained on, as the boxes of `group_boxes`.
+
+    A hit's score is the sum of the last stage, and only the best 65,536 are grouped. The image is u8,
+    and colour is turned to gray. Every device gives the same boxes. They are those of OpenCV's
+    `CascadeClassifier::detectMultiScale` with the same options, but for a rare hit that
+    rounding decides.
+
+    Args:
+        model: OpenCV's XML file of a Haar or LBP cascade, in its new form or its old one.
+        scale: What the window grows by from one size to the next, from 1.01 to 10.
+        neighbors: That of `group_boxes`, which OpenCV calls `minNeighbors`.
+        min_size: The smallest box.
+        max_size: The largest box.
+    """
+
+class Cascade:
+    r"""Finds faces, or whatever a cascade was trained on, as the boxes of `group_boxes`.
+
+    A hit's score is the sum of the last stage, and only the best 65,536 are grouped. The image is u8,
+    and colour is turned to gray. Every device gives the same boxes. They are those of OpenCV's
+    `CascadeClassifier::detectMultiScale` with the same options, but for a rare hit that
+    rounding decides.
+
+    Args:
+        model: OpenCV's XML file of a Haar or LBP cascade, in its new form or its old one.
+        scale: What the window grows by from one size to the next, from 1.01 to 10.
+        neighbors: That of `group_boxes`, which OpenCV calls `minNeighbors`.
+        min_size: The smallest box.
+        max_size: The largest box.
+    """
+    def __init__(self, *, model: Path | None = None, scale: float = 1.1, neighbors: int = 3, min_size: int | Size | None = None, max_size: int | Size | None = None) -> None: ...
+    def __call__(self, image: ImageLike) -> Records: ...
+
 def clahe(image: ImageLike, *, clip: float = 40, tiles: int | Size = 8, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Equalises the histogram around each pixel, with a limit on the contrast. The format stays.
 
@@ -373,6 +440,19 @@ def color_disparity(image: ImageLike, *, low: float | None = None, high: float |
         high: The value that takes the last colour. Unset, it is the map's largest.
         palette: The colours. One of: viridis, inferno, magma, plasma, turbo, jet, hot, bone, hsv,
             rainbow, ocean, cool, spring, summer, autumn, winter.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def color_flow(image: ImageLike, *, max: float | None = None, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Shows flow on Middlebury's colour wheel, as RGB u8: the hue is the direction, red to the right,
+    and the saturation is the length.
+
+    No motion is white. Flow past `max` is darkened, and unknown flow, NaN or over 10⁹, is black.
+
+    Args:
+        max: The length in pixels that is fully saturated. Unset, it is the longest, so set it for
+            video.
         out: What to write to and give back, in place of a new result.
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
@@ -849,6 +929,36 @@ def expression(image: ImageLike, other: ImageLike | None = None, *, code: Text |
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
 
+def fast(image: ImageLike, mask: ImageLike | None = None, *, threshold: int = 10, suppression: bool = True, limit: int | None = None) -> Records:
+    r"""Finds corners by the FAST test, 9 of 16, as rows of `x`, `y` and `response` in the order of the
+    pixels.
+
+    The response is the greatest threshold at which the pixel is a corner. The image is u8, with
+    fewer than 2³¹ pixels, and colour is turned to gray. On every device these are the corners of
+    OpenCV's `FastFeatureDetector`.
+
+    Args:
+        threshold: How much brighter or darker the arc must be, up to 255.
+        suppression: Whether a corner must be stronger than its eight neighbours.
+        limit: The most corners to give. Unset, there is room for all.
+    """
+
+class Fast:
+    r"""Finds corners by the FAST test, 9 of 16, as rows of `x`, `y` and `response` in the order of the
+    pixels.
+
+    The response is the greatest threshold at which the pixel is a corner. The image is u8, with
+    fewer than 2³¹ pixels, and colour is turned to gray. On every device these are the corners of
+    OpenCV's `FastFeatureDetector`.
+
+    Args:
+        threshold: How much brighter or darker the arc must be, up to 255.
+        suppression: Whether a corner must be stronger than its eight neighbours.
+        limit: The most corners to give. Unset, there is room for all.
+    """
+    def __init__(self, *, threshold: int = 10, suppression: bool = True, limit: int | None = None) -> None: ...
+    def __call__(self, image: ImageLike, mask: ImageLike | None = None) -> Records: ...
+
 def fill_depth(image: ImageLike, *, source: str = 'farthest', out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Fills the holes of raw depth in reading order, so that a filled pixel fills later ones.
 
@@ -893,6 +1003,20 @@ def filter(image: ImageLike, *, kernel: Rows | None = None, type: DType | None =
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
 
+def find_homography(matches: Rows, *, threshold: float = 3, iterations: int = 2000, seed: int = 0) -> tuple[Records, Scalars]:
+    r"""Finds by RANSAC the homography that takes `x1` and `y1` of the matches to `x2` and `y2`.
+
+    It gives the inliers, with each one's `index` among the matches, and the nine numbers of the
+    matrix, row by row and ending in 1. Where no four matches agree, they are NaN and there are no
+    inliers. It runs where the matches lie, and every device gives the same bits. It stands in for
+    OpenCV's `findHomography`, whose random choices differ.
+
+    Args:
+        threshold: The greatest error of an inlier, in pixels of the second image.
+        iterations: How many sets of four matches are tried, up to a million.
+        seed: Chooses those sets.
+    """
+
 def flip(image: ImageLike, *, direction: str = 'horizontal', out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Mirrors an image of any type, keeping its format. It equals OpenCV's `flip`.
 
@@ -901,6 +1025,198 @@ def flip(image: ImageLike, *, direction: str = 'horizontal', out: ImageLike | No
         out: What to write to and give back, in place of a new result.
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
+
+def flow_dense_lk(image: ImageLike, second: ImageLike | None = None, initial: ImageLike | None = None, *, levels: int = 3, window: int = 13, iterations: int = 10, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Finds how far each pixel has moved, by the pyramidal method of Lucas and Kanade. Frames and
+    flow are as for `flow_farneback`.
+
+    It stands in for OpenCV's `cuda::DensePyrLKOpticalFlow`. Windows share their sums, with each
+    pixel taken at its own flow, so a large window costs little. A window without texture takes
+    its neighbours' flow.
+
+    Args:
+        levels: The most halvings of the frames, up to 32. None is smaller than the window.
+        window: The side of the window that moves as one, from 3 to 63. An even one grows by 1.
+        iterations: The iterations at each level, up to 1000.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+class FlowDenseLk:
+    r"""Finds how far each pixel has moved, by the pyramidal method of Lucas and Kanade. Frames and
+    flow are as for `flow_farneback`.
+
+    It stands in for OpenCV's `cuda::DensePyrLKOpticalFlow`. Windows share their sums, with each
+    pixel taken at its own flow, so a large window costs little. A window without texture takes
+    its neighbours' flow.
+
+    Args:
+        levels: The most halvings of the frames, up to 32. None is smaller than the window.
+        window: The side of the window that moves as one, from 3 to 63. An even one grows by 1.
+        iterations: The iterations at each level, up to 1000.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+    def __init__(self, *, levels: int = 3, window: int = 13, iterations: int = 10) -> None: ...
+    def __call__(self, image: ImageLike, second: ImageLike | None = None, initial: ImageLike | None = None, *, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image: ...
+
+def flow_farneback(image: ImageLike, second: ImageLike | None = None, initial: ImageLike | None = None, *, levels: int = 5, scale: float = 0.5, window: int = 13, iterations: int = 10, poly_n: int = 5, poly_sigma: float = 1.1, gaussian: bool = False, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Finds how far each pixel has moved in `second`, by Farnebäck's method: two channels of f32,
+    pixels to the right and pixels down.
+
+    Without `second`, it gives the flow from the frame before to this one, and 0 for the first.
+    `initial` is a flow to start from. Colour is turned to gray, and floats run from 0 to 1. A side
+    has at most 2²⁰ pixels. Every device gives the same bits for finite samples.
+
+    The options and defaults are those of OpenCV's `cuda::FarnebackOpticalFlow`. The flow is close
+    to that of `calcOpticalFlowFarneback`, except where a pixel leaves the frame: there it follows
+    its neighbours.
+
+    Args:
+        levels: The most reductions of the frames, up to 32. None has a side under 32.
+        scale: What each reduction multiplies the sides by, from 0.1 to 0.95.
+        window: The side of the window that moves as one, from 3 to 63. An even one grows by 1.
+        iterations: The iterations at each level, up to 1000.
+        poly_n: How far the pixels reach that a quadratic is fitted to, from 1 to 15.
+        poly_sigma: The standard deviation of their weights.
+        gaussian: Whether the window has Gaussian weights, for which it should be larger.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+class FlowFarneback:
+    r"""Finds how far each pixel has moved in `second`, by Farnebäck's method: two channels of f32,
+    pixels to the right and pixels down.
+
+    Without `second`, it gives the flow from the frame before to this one, and 0 for the first.
+    `initial` is a flow to start from. Colour is turned to gray, and floats run from 0 to 1. A side
+    has at most 2²⁰ pixels. Every device gives the same bits for finite samples.
+
+    The options and defaults are those of OpenCV's `cuda::FarnebackOpticalFlow`. The flow is close
+    to that of `calcOpticalFlowFarneback`, except where a pixel leaves the frame: there it follows
+    its neighbours.
+
+    Args:
+        levels: The most reductions of the frames, up to 32. None has a side under 32.
+        scale: What each reduction multiplies the sides by, from 0.1 to 0.95.
+        window: The side of the window that moves as one, from 3 to 63. An even one grows by 1.
+        iterations: The iterations at each level, up to 1000.
+        poly_n: How far the pixels reach that a quadratic is fitted to, from 1 to 15.
+        poly_sigma: The standard deviation of their weights.
+        gaussian: Whether the window has Gaussian weights, for which it should be larger.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+    def __init__(self, *, levels: int = 5, scale: float = 0.5, window: int = 13, iterations: int = 10, poly_n: int = 5, poly_sigma: float = 1.1, gaussian: bool = False) -> None: ...
+    def __call__(self, image: ImageLike, second: ImageLike | None = None, initial: ImageLike | None = None, *, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image: ...
+
+def flow_from_kitti(image: ImageLike, *, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Turns KITTI's form into flow, which is NaN where blue is 0.
+
+    Args:
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def flow_sparse_lk(image: ImageLike, second: ImageLike, points: Rows, initial: Rows | None = None, *, window: int | Size = 21, levels: int = 3, iterations: int = 30, epsilon: float = 0.01, min_eigenvalue: float = 0.0001) -> Records:
+    r"""Finds where `points` lie in `second`, by the pyramidal method of Lucas and Kanade: a row of `x`,
+    `y`, `found` and `error` for each, in their order.
+
+    `found` is 0 for a point that left the frame or has too little texture. `error` is the mean
+    difference of the two windows. `initial` has a guess for each point. Frames are u8, and colour
+    is turned to gray. Every device gives the same bits.
+
+    This is OpenCV's `calcOpticalFlowPyrLK` with less rounding. Most points agree within 0.01
+    pixels; those that do not converge may differ by more.
+
+    Args:
+        window: The window round a point, with sides from 3 to 63.
+        levels: The most halvings of the frames, up to 16. Each is larger than the window.
+        iterations: The most steps at each level, up to 100.
+        epsilon: A step of at most this many pixels is the last.
+        min_eigenvalue: A window with less texture is lost, on the scale of OpenCV's
+            `minEigThreshold`.
+    """
+
+class FlowSparseLk:
+    r"""Finds where `points` lie in `second`, by the pyramidal method of Lucas and Kanade: a row of `x`,
+    `y`, `found` and `error` for each, in their order.
+
+    `found` is 0 for a point that left the frame or has too little texture. `error` is the mean
+    difference of the two windows. `initial` has a guess for each point. Frames are u8, and colour
+    is turned to gray. Every device gives the same bits.
+
+    This is OpenCV's `calcOpticalFlowPyrLK` with less rounding. Most points agree within 0.01
+    pixels; those that do not converge may differ by more.
+
+    Args:
+        window: The window round a point, with sides from 3 to 63.
+        levels: The most halvings of the frames, up to 16. Each is larger than the window.
+        iterations: The most steps at each level, up to 100.
+        epsilon: A step of at most this many pixels is the last.
+        min_eigenvalue: A window with less texture is lost, on the scale of OpenCV's
+            `minEigThreshold`.
+    """
+    def __init__(self, *, window: int | Size = 21, levels: int = 3, iterations: int = 30, epsilon: float = 0.01, min_eigenvalue: float = 0.0001) -> None: ...
+    def __call__(self, image: ImageLike, second: ImageLike, points: Rows, initial: Rows | None = None) -> Records: ...
+
+def flow_to_kitti(image: ImageLike, *, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Turns flow into KITTI's form, RGB u16: 64ths of a pixel about 32768, and a blue of 1.
+
+    Flow that is unknown, or that reaches past 512 pixels, becomes black, which marks it as missing.
+
+    Args:
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def flow_tvl1(image: ImageLike, second: ImageLike | None = None, initial: ImageLike | None = None, *, data_weight: float = 0.15, theta: float = 0.3, tau: float = 0.25, scales: int = 5, scale: float = 0.8, warps: int = 5, epsilon: float = 0.01, outer_iterations: int = 10, inner_iterations: int = 30, median: int = 5, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Finds how far each pixel has moved, by TV-L1, which keeps the edges of motion sharp. Frames and
+    flow are as for `flow_farneback`.
+
+    The options and defaults are those of OpenCV's `optflow::DualTVL1OpticalFlow`, without its term
+    for changing light. Convergence is tested after every fifth iteration. The defaults follow
+    some ten pixels; for more, raise `scales` or lower `scale`.
+
+    Args:
+        data_weight: How much the frames count against smoothness. OpenCV calls it lambda.
+        theta: How loosely the two halves of the problem are tied.
+        tau: The time step, up to 0.25.
+        scales: The most sizes, that of the frames included, up to 64. None has a side under 16.
+        scale: What each reduction multiplies the sides by, from 0.1 to 0.95.
+        warps: The warps at each size, up to 100.
+        epsilon: A warp ends when an iteration changes the flow by less, in root-mean-square pixels.
+        outer_iterations: The most rounds of a warp, up to 100. Each starts with the median filter.
+        inner_iterations: The iterations of a round, up to 1000.
+        median: The side of the median filter: 3 or 5, or 1 for none.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+class FlowTvl1:
+    r"""Finds how far each pixel has moved, by TV-L1, which keeps the edges of motion sharp. Frames and
+    flow are as for `flow_farneback`.
+
+    The options and defaults are those of OpenCV's `optflow::DualTVL1OpticalFlow`, without its term
+    for changing light. Convergence is tested after every fifth iteration. The defaults follow
+    some ten pixels; for more, raise `scales` or lower `scale`.
+
+    Args:
+        data_weight: How much the frames count against smoothness. OpenCV calls it lambda.
+        theta: How loosely the two halves of the problem are tied.
+        tau: The time step, up to 0.25.
+        scales: The most sizes, that of the frames included, up to 64. None has a side under 16.
+        scale: What each reduction multiplies the sides by, from 0.1 to 0.95.
+        warps: The warps at each size, up to 100.
+        epsilon: A warp ends when an iteration changes the flow by less, in root-mean-square pixels.
+        outer_iterations: The most rounds of a warp, up to 100. Each starts with the median filter.
+        inner_iterations: The iterations of a round, up to 1000.
+        median: The side of the median filter: 3 or 5, or 1 for none.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+    def __init__(self, *, data_weight: float = 0.15, theta: float = 0.3, tau: float = 0.25, scales: int = 5, scale: float = 0.8, warps: int = 5, epsilon: float = 0.01, outer_iterations: int = 10, inner_iterations: int = 30, median: int = 5) -> None: ...
+    def __call__(self, image: ImageLike, second: ImageLike | None = None, initial: ImageLike | None = None, *, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image: ...
 
 def gamma(image: ImageLike, *, value: float | None = None, curve: str = 'bt709', inverse: bool = False, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Encodes linear light with a gamma curve, which brightens it, or decodes it again.
@@ -992,6 +1308,21 @@ def gray(image: ImageLike, *, matrix: str = 'bt601', out: ImageLike | None = Non
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
 
+def group_boxes(boxes: Rows, *, neighbors: int = 1, epsilon: float = 0.2) -> Records:
+    r"""Replaces each group of like boxes by their mean, as rows of `x`, `y`, `width`, `height`, the best
+    `score` and the `count` of boxes.
+
+    Boxes are rounded to pixels, and need no score. A group that lies within a larger one is dropped,
+    unless it has at least as many boxes, and 3 or more. Groups come in the order of their first boxes.
+    It takes up to 65,536 boxes, and runs where they lie. This is OpenCV's `groupRectangles`, but for
+    a mean that falls halfway between pixels.
+
+    Args:
+        boxes: (x, y, width, height) for each item: of the one image, or one in each.
+        neighbors: A group needs more boxes than this. With 0, nothing is merged or dropped.
+        epsilon: How far the sides of like boxes may differ, as a share of their size, up to 10.
+    """
+
 def harris(image: ImageLike, *, block: int = 3, aperture: int = 3, k: float = 0.04, border: str = 'reflect101', border_value: Numbers = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Gives Harris's corner response as gray f32: `det(M) - k * trace(M)²`, where `M` sums the
     products of the gradients over a block.
@@ -1031,6 +1362,75 @@ def histogram(image: ImageLike, mask: ImageLike | None = None, *, bins: int | No
             highest value, or 1 for floats, which then is counted.
         edges: In place of those three, a rising list: where each bin starts, and where the last
             ends.
+    """
+
+def hog(image: ImageLike, *, model: Path | None = None, weights: Rows | None = None, window: Size | None = None, threshold: float = 0, stride: int = 8, padding: int = 0, scale: float = 1.05, levels: int = 64, neighbors: int = 2, gamma: bool | None = None) -> Records:
+    r"""Finds people, or whatever a linear model of HOG descriptors was trained on, as the boxes of
+    `group_boxes`.
+
+    The model is in the order of `hog_descriptor`, and none is built in: save the numbers of
+    OpenCV's `getDefaultPeopleDetector`. The image is u8. Only the best 65,536 hits are grouped.
+    Every device gives the same boxes. They are those of OpenCV's `HOGDescriptor::detectMultiScale`
+    with the same options, but for hits that lie near the threshold.
+
+    Args:
+        model: A text file with the weights and then the bias, or what OpenCV's
+            `HOGDescriptor::save` wrote.
+        weights: Those numbers themselves, in place of a file.
+        window: The model's window, in multiples of 8. Unset, it is the file's, or else 64x128 or
+            48x96.
+        threshold: The least score of a hit.
+        stride: The pixels between windows, up to 256. Multiples of 8 are quickest.
+        padding: How far windows reach past the edges, into mirrored pixels, up to 256.
+        scale: What the sides are divided by from one size to the next, from 1 to 10.
+        levels: The most sizes, up to 1000.
+        neighbors: That of `group_boxes`, which OpenCV calls `groupThreshold`.
+        gamma: Whether gradients are those of the pixels' square roots. Unset, it is as in the file,
+            or true.
+    """
+
+class Hog:
+    r"""Finds people, or whatever a linear model of HOG descriptors was trained on, as the boxes of
+    `group_boxes`.
+
+    The model is in the order of `hog_descriptor`, and none is built in: save the numbers of
+    OpenCV's `getDefaultPeopleDetector`. The image is u8. Only the best 65,536 hits are grouped.
+    Every device gives the same boxes. They are those of OpenCV's `HOGDescriptor::detectMultiScale`
+    with the same options, but for hits that lie near the threshold.
+
+    Args:
+        model: A text file with the weights and then the bias, or what OpenCV's
+            `HOGDescriptor::save` wrote.
+        weights: Those numbers themselves, in place of a file.
+        window: The model's window, in multiples of 8. Unset, it is the file's, or else 64x128 or
+            48x96.
+        threshold: The least score of a hit.
+        stride: The pixels between windows, up to 256. Multiples of 8 are quickest.
+        padding: How far windows reach past the edges, into mirrored pixels, up to 256.
+        scale: What the sides are divided by from one size to the next, from 1 to 10.
+        levels: The most sizes, up to 1000.
+        neighbors: That of `group_boxes`, which OpenCV calls `groupThreshold`.
+        gamma: Whether gradients are those of the pixels' square roots. Unset, it is as in the file,
+            or true.
+    """
+    def __init__(self, *, model: Path | None = None, weights: Rows | None = None, window: Size | None = None, threshold: float = 0, stride: int = 8, padding: int = 0, scale: float = 1.05, levels: int = 64, neighbors: int = 2, gamma: bool | None = None) -> None: ...
+    def __call__(self, image: ImageLike) -> Records: ...
+
+def hog_descriptor(image: ImageLike, *, window: Size = (64, 128), stride: int = 8, padding: int = 0, gamma: bool = True, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Gives the HOG descriptor of each window as a row of f32, with the windows in the order of pixels.
+
+    Blocks are 16 pixels, and 8 apart. Each has 4 cells of 9 bins, and both blocks and cells go
+    down before across. The image is u8; in colour, each pixel takes its steepest channel. This is
+    OpenCV's `HOGDescriptor::compute` with its default blocks, and every device gives the same bits.
+
+    Args:
+        window: Its sides are multiples of 8, from 16 to 1024.
+        stride: The pixels between windows: a multiple of 8.
+        padding: How far windows reach past the edges, into mirrored pixels: a multiple of 8, up to
+            256.
+        gamma: Whether gradients are those of the pixels' square roots.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
 
 def hough_circles(image: ImageLike, *, threshold: int = 30, canny: float = 100, distance: float = 20, min_radius: int = 0, max_radius: int | None = None, cell: float = 1, count: int = 4096) -> Records:
@@ -1127,6 +1527,20 @@ def integral(image: ImageLike, *, squared: bool = False, type: DType | None = No
         type: The result's sample type: i32, f32 or f64. Unset, it is i32 for plain sums of 8-bit
             samples while they are sure to fit, and otherwise f64. One of: u8, i8, u16, i16, i32,
             f16, f32, f64.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def interpolate_frames(image: ImageLike, first: ImageLike, second: ImageLike, backward: ImageLike | None = None, *, position: float = 0.5, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Makes the frame between `first` and `second`, in their format. The image is the flow from the
+    first to the second.
+
+    With `backward`, the flow from the second to the first, what only one frame shows is taken from
+    that one. Unknown flow counts as none. It stands in for OpenCV's `cuda::interpolateFrames`, and
+    every device gives the same pixels.
+
+    Args:
+        position: The time of the frame, from 0 for the first to 1 for the second.
         out: What to write to and give back, in place of a new result.
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
@@ -1245,6 +1659,26 @@ def magnitude_squared(image: ImageLike, y: ImageLike | None = None, *, out: Imag
     Args:
         out: What to write to and give back, in place of a new result.
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
+def match_descriptors(query: Descriptors | ImageLike, train: Descriptors | ImageLike, query_points: Rows | None = None, train_points: Rows | None = None, *, norm: str | None = None, k: int | None = None, radius: float | None = None, ratio: float | None = None, cross_check: bool = False, limit: int = 1000000) -> Records:
+    r"""Finds the rows of `train` that are nearest to each row of `query`, as rows of `query`, `train`
+    and `distance`: by query, and then nearest first.
+
+    Descriptors come from `orb`, or are an image or array with one in each row, of up to 512 samples,
+    or 2048 bytes for `hamming`. Given both sets of keypoints, a match also has their places, as
+    `x1`, `y1`, `x2` and `y2`. Of equally near rows the first counts. Every device gives the same
+    matches, which are those of OpenCV's `BFMatcher` but for the rounding of floats.
+
+    Args:
+        norm: Unset, it is `hamming` for u8 and `l2` for other types. One of: hamming, l1, l2.
+        k: How many of the nearest to give for each query, up to 256. Unset, it is 1, or all within
+            a radius.
+        radius: The greatest distance of a match.
+        ratio: Lowe's test: keep the nearest only if it is under this share of the next one's
+            distance.
+        cross_check: Keep the nearest only if the query is the nearest to it in turn.
+        limit: The most matches to give, when they are all those within a radius.
     """
 
 def match_template(image: ImageLike, template: ImageLike, *, method: str = 'ccoeff_normed', out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
@@ -1382,6 +1816,69 @@ def min_max(image: ImageLike, mask: ImageLike | None = None) -> tuple[Scalars, S
     order. NaN is ignored, and so is whatever a mask leaves out; a channel with nothing left has
     0 at (-1, -1). Equal to OpenCV's `minMaxLoc` on every device.
     """
+
+class Mog:
+    r"""Subtracts the background by the mixture of KaewTraKulPong and Bowden. The mask is gray u8: 0
+    for background and 255 for foreground.
+
+    It takes frames as `mog2` does, which is quicker and sees fainter objects. Every device gives
+    the same mask, which is that of OpenCV's `bgsegm::BackgroundSubtractorMOG` but for rounding.
+
+    Args:
+        history: The frames that the model spans, unless a learning rate is given.
+        learning_rate: The weight of each new frame: 0 learns nothing, and 1 starts anew. Unset, it
+            falls from 1 to 1 / `history`.
+        threshold: The squared distance, in variances, beyond which a pixel does not fit a Gaussian.
+        shadows: Whether to tell shadows from foreground, as `mog2` does.
+        shadow_value: What a shadow is in the mask.
+        shadow_threshold: The least share of the background's brightness that a shadow has.
+        mixtures: The most Gaussians of a pixel, up to 8.
+        background_ratio: The first Gaussians are background until their weights pass this.
+        noise_sigma: The least standard deviation of a channel.
+        variance: The variance of a new Gaussian's channels.
+        background: Whether each frame also gives the background's picture.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+    def __init__(self, *, history: int = 200, learning_rate: float | None = None, threshold: float = 6.25, shadows: bool = False, shadow_value: int = 127, shadow_threshold: float = 0.5, mixtures: int = 5, background_ratio: float = 0.7, noise_sigma: float = 15, variance: float = 900, background: bool = False) -> None: ...
+    def __call__(self, image: ImageLike, rate: ImageLike | Numbers | None = None, *, out: ImageLike | Sequence[ImageLike] | None = None, mask: ImageLike | None = None) -> Any: ...
+    def background(self) -> Image: ...
+
+mog = Mog
+
+class Mog2:
+    r"""Subtracts the background by Zivkovic's adaptive mixture. The mask is gray u8: 0 for
+    background, 127 for shadow and 255 for foreground.
+
+    Frames are gray or in colour, and alpha is ignored. Variances are in the samples' own units.
+    Later frames have the first one's size, format and device. `rate` is a learning rate for one
+    frame. Every device gives the same mask, which is that of OpenCV's `BackgroundSubtractorMOG2`
+    but for rounding. As there, the first frame is shadow, or foreground where it is black.
+
+    Args:
+        history: The frames that the model spans, unless a learning rate is given.
+        learning_rate: The weight of each new frame: 0 learns nothing, and 1 starts anew. Unset, it
+            falls from a half to 1 / `history`.
+        threshold: The squared distance, in variances, beyond which a pixel is foreground.
+        shadows: Whether to tell shadows from foreground.
+        shadow_value: What a shadow is in the mask.
+        shadow_threshold: The least share of the background's brightness that a shadow has.
+        mixtures: The most Gaussians of a pixel, up to 8.
+        background_ratio: The heaviest Gaussians are background until their weights pass this.
+        fit_threshold: The squared distance, in variances, beyond which a pixel starts a Gaussian.
+        variance: The variance of a new Gaussian.
+        min_variance: The least variance.
+        max_variance: The greatest variance.
+        complexity: How quickly unused Gaussians are dropped, up to 0.4.
+        background: Whether each frame also gives the background's picture.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+    def __init__(self, *, history: int = 500, learning_rate: float | None = None, threshold: float = 16, shadows: bool = True, shadow_value: int = 127, shadow_threshold: float = 0.5, mixtures: int = 5, background_ratio: float = 0.9, fit_threshold: float = 9, variance: float = 15, min_variance: float = 4, max_variance: float = 75, complexity: float = 0.05, background: bool = False) -> None: ...
+    def __call__(self, image: ImageLike, rate: ImageLike | Numbers | None = None, *, out: ImageLike | Sequence[ImageLike] | None = None, mask: ImageLike | None = None) -> Any: ...
+    def background(self) -> Image: ...
+
+mog2 = Mog2
 
 def moments(image: ImageLike, mask: ImageLike | None = None, *, binary: bool = False) -> tuple[Scalars, Scalars, Scalars]:
     r"""Gives the moments of each channel up to order 3, which stay on the device until they are
@@ -1532,6 +2029,44 @@ def normals(image: ImageLike, *, radius: int = 1, max_jump: float = 0.05, out: I
         out: What to write to and give back, in place of a new result.
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
+
+def orb(image: ImageLike, mask: ImageLike | None = None, *, count: int = 500, scale: float = 1.2, levels: int = 8, edge: int = 31, threshold: int = 20, harris: bool = True) -> tuple[Records, Descriptors]:
+    r"""Finds ORB features: rows of `x`, `y`, `size`, `angle`, `response` and `level`, and a descriptor
+    of 32 bytes for each.
+
+    They come level by level, strongest first. Angles are degrees, clockwise. The image is u8, and
+    colour is turned to gray. Every device gives the same features. Most are those of OpenCV's `ORB`,
+    with descriptors that differ in a few bits at most, so the two match each other. The patch is
+    always 31 pixels, and a bit always compares two.
+
+    Args:
+        count: The most features, up to a million. Each level has its share.
+        scale: What the sides are divided by from one level to the next, from 1.01 to 4.
+        levels: The most levels, up to 32.
+        edge: The pixels at each side of a level that have no features: at least 19.
+        threshold: The threshold of `fast`.
+        harris: Whether corners are ranked by Harris's response, and not by that of `fast`.
+    """
+
+class Orb:
+    r"""Finds ORB features: rows of `x`, `y`, `size`, `angle`, `response` and `level`, and a descriptor
+    of 32 bytes for each.
+
+    They come level by level, strongest first. Angles are degrees, clockwise. The image is u8, and
+    colour is turned to gray. Every device gives the same features. Most are those of OpenCV's `ORB`,
+    with descriptors that differ in a few bits at most, so the two match each other. The patch is
+    always 31 pixels, and a bit always compares two.
+
+    Args:
+        count: The most features, up to a million. Each level has its share.
+        scale: What the sides are divided by from one level to the next, from 1.01 to 4.
+        levels: The most levels, up to 32.
+        edge: The pixels at each side of a level that have no features: at least 19.
+        threshold: The threshold of `fast`.
+        harris: Whether corners are ranked by Harris's response, and not by that of `fast`.
+    """
+    def __init__(self, *, count: int = 500, scale: float = 1.2, levels: int = 8, edge: int = 31, threshold: int = 20, harris: bool = True) -> None: ...
+    def __call__(self, image: ImageLike, mask: ImageLike | None = None) -> tuple[Records, Descriptors]: ...
 
 def otsu(image: ImageLike, *, max: float | None = None, mode: str = 'binary', out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Thresholds each channel at the level that Otsu's method finds for it. The format stays.
@@ -2157,6 +2692,20 @@ def sum(image: ImageLike, mask: ImageLike | None = None, *, of: str = 'values') 
         of: What is added up. One of: values, abs, squares.
     """
 
+def suppress_boxes(boxes: Rows, *, overlap: float = 0.5, min_score: float | None = None) -> Records:
+    r"""Non-maximum suppression: from the best `score` down, keeps each box that does not overlap one
+    already kept.
+
+    Rows have `x`, `y`, `width`, `height` and `score`, and are kept whole. With a `class`, only boxes
+    of one class suppress each other. Of equal scores the first counts, and NaN is dropped. It takes up
+    to 65,536 boxes, and runs where they lie. This is OpenCV's `dnn::NMSBoxes`.
+
+    Args:
+        boxes: (x, y, width, height) for each item: of the one image, or one in each.
+        overlap: The most that two kept boxes may overlap, as their intersection over their union.
+        min_score: A box needs a score above this.
+    """
+
 def swap_channels(image: ImageLike, *, order: Numbers | None = None, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Reorders, extracts or repeats channels.
 
@@ -2223,6 +2772,28 @@ def threshold(image: ImageLike, *, value: float | None = None, max: float | None
         out: What to write to and give back, in place of a new result.
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
+
+class TrackCorners:
+    r"""Follows corners through frames, as rows of `id`, `x1`, `y1`, `x2`, `y2` and `age`, oldest first.
+
+    A corner was at the first place in the frame before, and is at the second now. Its `id` stays
+    with it, and `age` counts the frames that it has been followed for. Corners come from
+    `good_features`, under the mask, and are followed by `flow_sparse_lk`. Every device gives the
+    same tracks.
+
+    Args:
+        count: The most tracks, up to 100,000.
+        quality: The share of the strongest free corner's response that a new one must pass.
+        distance: The least distance from a new corner to any other, in pixels, up to 1000.
+        interval: New corners are sought once in so many frames.
+        tolerance: A track ends if following it back misses its start by more pixels than this.
+        window: The window round a corner, with sides from 3 to 63.
+        levels: The most halvings of the frames, up to 16.
+    """
+    def __init__(self, *, count: int = 500, quality: float = 0.05, distance: float = 10, interval: int = 5, tolerance: float = 1, window: int | Size = 21, levels: int = 3) -> None: ...
+    def __call__(self, image: ImageLike, mask: ImageLike | None = None) -> Records: ...
+
+track_corners = TrackCorners
 
 def transform_points(image: ImageLike, *, matrix: Rows | None = None, rotation: Rows | None = None, translation: Rows | None = None, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Moves each point p to R p + t. Points are three channels of f32: x, y and z.

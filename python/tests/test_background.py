@@ -12,7 +12,11 @@ import lumat as lm
 def frames(request, test_data):
     capture = cv2.VideoCapture(str(test_data / "video/vtest_384x288.mp4"))
     frames = [capture.read()[1] for _ in range(80)]
-    return frames if request.param == "bgr" else [cv2.cvtColor(it, cv2.COLOR_BGR2GRAY) for it in frames]
+    return (
+        frames
+        if request.param == "bgr"
+        else [cv2.cvtColor(it, cv2.COLOR_BGR2GRAY) for it in frames]
+    )
 
 
 def assert_masks_agree(ours, theirs, frames, device, rate):
@@ -22,7 +26,10 @@ def assert_masks_agree(ours, theirs, frames, device, rate):
     assert 0.002 < np.mean(mask == 255) < 0.2
 
 
-@pytest.mark.parametrize(("history", "threshold", "shadows", "rate"), [(500, 16, True, -1), (20, 40, False, -1), (500, 16, True, 0.02)])
+@pytest.mark.parametrize(
+    ("history", "threshold", "shadows", "rate"),
+    [(500, 16, True, -1), (20, 40, False, -1), (500, 16, True, 0.02)],
+)
 def test_mog2(frames, device, history, threshold, shadows, rate):
     ours = lm.Mog2(history=history, threshold=threshold, shadows=shadows)
     theirs = cv2.createBackgroundSubtractorMOG2(history, threshold, shadows)
@@ -32,7 +39,9 @@ def test_mog2(frames, device, history, threshold, shadows, rate):
 
 @pytest.mark.parametrize("rate", [-1, 0.05])
 def test_mog(frames, device, rate):
-    assert_masks_agree(lm.Mog(), contrib("bgsegm").createBackgroundSubtractorMOG(), frames, device, rate)
+    assert_masks_agree(
+        lm.Mog(), contrib("bgsegm").createBackgroundSubtractorMOG(), frames, device, rate
+    )
 
 
 def test_the_background_is_an_output_on_request(device):

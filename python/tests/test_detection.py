@@ -13,7 +13,9 @@ PEOPLE = "detect/hog_default_people_detector.txt"
 
 
 def overlap(a, b):
-    shared = np.prod(np.maximum(np.minimum(a[:2] + a[2:], b[:2] + b[2:]) - np.maximum(a[:2], b[:2]), 0))
+    shared = np.prod(
+        np.maximum(np.minimum(a[:2] + a[2:], b[:2] + b[2:]) - np.maximum(a[:2], b[:2]), 0)
+    )
     return shared / (a[2] * a[3] + b[2] * b[3] - shared)
 
 
@@ -44,9 +46,11 @@ def test_people(test_data, device, stride, padding, scale):
     hog = lm.Hog(model=test_data / PEOPLE, stride=stride, padding=padding, scale=scale)
     found = hog(lm.asimage(image, color="bgr").to(device))
     assert found.tolist() == hog(lm.asimage(image, color="bgr")).tolist()
-    expected, scores = people_detector().detectMultiScale(image, winStride=(stride,) * 2, padding=(padding,) * 2, scale=scale)
+    expected, scores = people_detector().detectMultiScale(
+        image, winStride=(stride,) * 2, padding=(padding,) * 2, scale=scale
+    )
     assert_same_objects(found, expected)
-    np.testing.assert_allclose(np.sort(found["score"]), np.sort(scores), atol=0.1)
+    np.testing.assert_allclose(np.sort(found["score"]), np.sort(scores), atol=0.01)
 
 
 @pytest.mark.parametrize("name", ["saved.xml", "saved.yml", "saved.json"])
@@ -67,22 +71,29 @@ def test_faces(test_data, device, name):
 
 
 def test_each_of_opencvs_cascades_hits_the_same_windows(test_data, device):
-    image = cv2.resize(read_gray(test_data / "detect/astronaut.jpg")[40:200, 140:320], None, fx=0.7, fy=0.7)
+    image = cv2.resize(
+        read_gray(test_data / "detect/astronaut.jpg")[40:200, 140:320], None, fx=0.7, fy=0.7
+    )
     contrib("CascadeClassifier")
     counts = []
     for path in sorted(Path(cv2.data.haarcascades).glob("*.xml")):
         cascade = cv2.CascadeClassifier(str(path))
         hits = lm.cascade(lm.asimage(image).to(device), model=path, neighbors=0).numpy()[:, :4]
-        ours, theirs = [{tuple(it) for it in boxes} for boxes in (hits, cascade.detectMultiScale(image, minNeighbors=0))]
-        assert len(ours ^ theirs) <= 2 + 0.3 * len(theirs), path.name
+        ours, theirs = [
+            {tuple(it) for it in boxes}
+            for boxes in (hits, cascade.detectMultiScale(image, minNeighbors=0))
+        ]
+        assert len(ours ^ theirs) <= 2, path.name
         counts.append((len(ours & theirs), len(ours | theirs)))
     shared, either = np.sum(counts, axis=0)
-    assert shared > 0.9 * either > 100
+    assert shared > 0.98 * either > 100
 
 
 def test_grouping_and_suppression():
     random = np.random.default_rng(0)
-    boxes = np.hstack([random.integers(0, 300, (900, 2)), random.integers(15, 60, (900, 1)).repeat(2, 1)])
+    boxes = np.hstack(
+        [random.integers(0, 300, (900, 2)), random.integers(15, 60, (900, 1)).repeat(2, 1)]
+    )
     scores = random.random(900, np.float32)
     kept = lm.suppress_boxes(np.column_stack([boxes, scores]), overlap=0.4, min_score=0.2)
     np.testing.assert_array_equal(kept["score"], scores[cv2.dnn.NMSBoxes(boxes, scores, 0.2, 0.4)])

@@ -14,7 +14,11 @@ import lumat as lm
 def graf(test_data):
     folder = test_data / "features"
     storage = cv2.FileStorage(str(folder / "H1to3p.xml"), cv2.FILE_STORAGE_READ)
-    return read_gray(folder / "graf1.png"), read_gray(folder / "graf3.png"), storage.getFirstTopLevelNode().mat()
+    return (
+        read_gray(folder / "graf1.png"),
+        read_gray(folder / "graf3.png"),
+        storage.getFirstTopLevelNode().mat(),
+    )
 
 
 def moved(points, homography):
@@ -25,10 +29,14 @@ def count_correct(places, homography):
     return np.sum(np.linalg.norm(moved(places[:, :2], homography) - places[:, 2:], axis=1) < 3)
 
 
-@pytest.mark.parametrize(("threshold", "suppression"), [(10, True), (20, True), (0, True), (40, False)])
+@pytest.mark.parametrize(
+    ("threshold", "suppression"), [(10, True), (20, True), (0, True), (40, False)]
+)
 def test_fast(graf, device, threshold, suppression):
     image = graf[0][:333, :555]
-    corners = lm.fast(lm.asimage(image).to(device), threshold=threshold, suppression=suppression).numpy()
+    corners = lm.fast(
+        lm.asimage(image).to(device), threshold=threshold, suppression=suppression
+    ).numpy()
     expected = cv2.FastFeatureDetector_create(threshold, suppression).detect(image)
     np.testing.assert_array_equal(corners[:, :2], [it.pt for it in expected])
     if suppression:
@@ -38,9 +46,13 @@ def test_fast(graf, device, threshold, suppression):
 @pytest.mark.parametrize("count", [500, 2000])
 def test_orb_has_as_many_correct_matches(graf, device, count):
     *images, truth = graf
-    (first, own), (second, other) = [lm.orb(lm.asimage(it).to(device), count=count) for it in images]
+    (first, own), (second, other) = [
+        lm.orb(lm.asimage(it).to(device), count=count) for it in images
+    ]
     matches = lm.match_descriptors(own, other, first, second, cross_check=True)
-    (first, own), (second, other) = [cv2.ORB_create(count).detectAndCompute(it, None) for it in images]
+    (first, own), (second, other) = [
+        cv2.ORB_create(count).detectAndCompute(it, None) for it in images
+    ]
     expected = cv2.BFMatcher(cv2.NORM_HAMMING, crossCheck=True).match(own, other)
     places = np.array([first[it.queryIdx].pt + second[it.trainIdx].pt for it in expected])
     assert count_correct(matches.numpy()[:, 3:], truth) >= 0.9 * count_correct(places, truth)
@@ -53,17 +65,23 @@ def test_orb_descriptors_match_those_of_opencv(graf, device):
     matches = cv2.BFMatcher(cv2.NORM_HAMMING).match(descriptors.numpy(), expected)
     pairs = [(keypoints[it.queryIdx], theirs[it.trainIdx], it.distance) for it in matches]
     same = [it for it in pairs if np.allclose((it[0]["x"], it[0]["y"]), it[1].pt, atol=0.01)]
-    assert len(same) > 425
-    assert np.median([bits for *_, bits in same]) <= 3
+    assert len(same) > 490
+    assert np.median([bits for *_, bits in same]) <= 1
     assert np.median([abs(own["angle"] - other.angle) for own, other, _ in same]) < 0.2
-    assert np.median([own["response"] / other.response for own, other, _ in same]) == pytest.approx(1, abs=0.01)
+    assert np.median([own["response"] / other.response for own, other, _ in same]) == pytest.approx(
+        1, abs=0.01
+    )
     assert all(own["size"] == pytest.approx(other.size) for own, other, _ in same)
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(descriptors)), descriptors.to("cpu"))
 
 
 @pytest.mark.parametrize(
     ("norm", "theirs", "dtype", "radius"),
-    [("hamming", cv2.NORM_HAMMING, np.uint8, 112), ("l1", cv2.NORM_L1, np.uint8, 2000), ("l2", cv2.NORM_L2, np.float32, 450)],
+    [
+        ("hamming", cv2.NORM_HAMMING, np.uint8, 112),
+        ("l1", cv2.NORM_L1, np.uint8, 2000),
+        ("l2", cv2.NORM_L2, np.float32, 450),
+    ],
 )
 def test_matching(device, norm, theirs, dtype, radius):
     query, train = np.random.default_rng(0).integers(0, 256, (2, 300, 32)).astype(dtype)
@@ -72,7 +90,10 @@ def test_matching(device, norm, theirs, dtype, radius):
         ({"k": 3}, matcher.knnMatch(query, train, 3)),
         ({"radius": radius}, matcher.radiusMatch(query, train, radius)),
         ({"cross_check": True}, [cv2.BFMatcher(theirs, crossCheck=True).match(query, train)]),
-        ({"ratio": 0.95}, [[a] for a, b in matcher.knnMatch(query, train, 2) if a.distance < 0.95 * b.distance]),
+        (
+            {"ratio": 0.95},
+            [[a] for a, b in matcher.knnMatch(query, train, 2) if a.distance < 0.95 * b.distance],
+        ),
     ]:
         rows = sorted((it.queryIdx, it.distance, it.trainIdx) for row in expected for it in row)
         found = lm.match_descriptors(*placed, norm=norm, **options).numpy()
@@ -82,7 +103,9 @@ def test_matching(device, norm, theirs, dtype, radius):
 def test_two_photos_are_aligned_as_well_as_by_opencv(graf, device):
     *images, truth = graf
     features = [lm.orb(it, count=2000) for it in images]
-    matches = lm.match_descriptors(features[0][1], features[1][1], features[0][0], features[1][0], ratio=0.8)
+    matches = lm.match_descriptors(
+        features[0][1], features[1][1], features[0][0], features[1][0], ratio=0.8
+    )
     places = matches.numpy()[:, 3:]
     expected, mask = cv2.findHomography(places[:, :2], places[:, 2:], cv2.RANSAC, 3)
     inliers, homography = lm.find_homography(places)
@@ -92,5 +115,8 @@ def test_two_photos_are_aligned_as_well_as_by_opencv(graf, device):
     assert image.size == (800, 640)
 
     grid = np.dstack(np.mgrid[100:700:50, 100:540:50]).reshape(-1, 2)
-    ours, theirs = [np.linalg.norm(moved(grid, it) - moved(grid, truth), axis=1).mean() for it in (homography, expected)]
+    ours, theirs = [
+        np.linalg.norm(moved(grid, it) - moved(grid, truth), axis=1).mean()
+        for it in (homography, expected)
+    ]
     assert ours < max(1.5, 1.1 * theirs)

@@ -19,7 +19,11 @@ def scene(request, test_data):
         return read_gray(folder / "frame10.png"), read_gray(folder / "frame11.png"), truth
     folder = test_data / "stereo/tsukuba"
     shift = -lm.read_disparity(folder / "disp.png", scale=16).numpy()
-    return read_gray(folder / "left.png"), read_gray(folder / "right.png"), np.dstack([shift, 0 * shift])
+    return (
+        read_gray(folder / "left.png"),
+        read_gray(folder / "right.png"),
+        np.dstack([shift, 0 * shift]),
+    )
 
 
 def error(flow, truth):
@@ -34,9 +38,19 @@ def on(device, *arrays):
     ("options", "theirs"),
     [
         ({}, (0.5, 5, 13, 10, 5, 1.1, 0)),
-        ({"levels": 3, "window": 15, "iterations": 3, "poly_sigma": 1.2}, (0.5, 3, 15, 3, 5, 1.2, 0)),
         (
-            {"scale": 0.8, "window": 25, "iterations": 3, "poly_n": 7, "poly_sigma": 1.5, "gaussian": True},
+            {"levels": 3, "window": 15, "iterations": 3, "poly_sigma": 1.2},
+            (0.5, 3, 15, 3, 5, 1.2, 0),
+        ),
+        (
+            {
+                "scale": 0.8,
+                "window": 25,
+                "iterations": 3,
+                "poly_n": 7,
+                "poly_sigma": 1.5,
+                "gaussian": True,
+            },
             (0.8, 5, 25, 3, 7, 1.5, cv2.OPTFLOW_FARNEBACK_GAUSSIAN),
         ),
     ],
@@ -62,7 +76,9 @@ def test_dense_lucas_kanade(scene, device):
     first, second, truth = scene
     flow = lm.flow_dense_lk(*on(device, first, second)).numpy()
     points = np.float32(np.dstack(np.indices(first.shape)[::-1])[::3, ::3])
-    moved = cv2.calcOpticalFlowPyrLK(first, second, points.reshape(-1, 2), None, winSize=(13, 13))[0]
+    moved = cv2.calcOpticalFlowPyrLK(first, second, points.reshape(-1, 2), None, winSize=(13, 13))[
+        0
+    ]
     expected = moved.reshape(points.shape) - points
     assert error(flow[::3, ::3], truth[::3, ::3]) <= 1.05 * error(expected, truth[::3, ::3])
 
@@ -95,10 +111,14 @@ def test_an_object_takes_frames_one_by_one_and_a_function_cannot(device):
 
 def test_a_left_out_frame_is_made_again(device):
     picture = lm.sample_picture((320, 200))
-    first, middle, last = [picture[step : 180 + step, 3 * step : 300 + 3 * step].to(device) for step in range(3)]
+    first, middle, last = [
+        picture[step : 180 + step, 3 * step : 300 + 3 * step].to(device) for step in range(3)
+    ]
     flow = lm.FlowFarneback()
     made = lm.interpolate_frames(flow(first, last), first, last, flow(last, first))
-    assert cv2.PSNR(made.numpy(), middle.numpy()) > 35 > cv2.PSNR(first.numpy(), middle.numpy()) + 10
+    assert (
+        cv2.PSNR(made.numpy(), middle.numpy()) > 35 > cv2.PSNR(first.numpy(), middle.numpy()) + 10
+    )
 
 
 def test_files_are_those_of_opencv_and_kitti(tmp_path, device):

@@ -10,7 +10,8 @@ import lumat as lm
 
 DOCS = Path(__file__).parents[2] / "docs"
 PAGES = "".join(
-    (DOCS / f"{page}.md").read_text() for page in ["python", "stereo", "upscaling", "rgbd", "video"]
+    (DOCS / f"{page}.md").read_text()
+    for page in ["python", "stereo", "upscaling", "rgbd", "video", "vision"]
 )
 SNIPPETS = re.findall(r"```python\n(.*?)```", PAGES, re.DOTALL)
 

@@ -59,6 +59,36 @@ fn one_filter_on_two_streams_mixes_nothing() {
 }
 
 #[test]
+fn trackers_and_detectors_on_their_own_streams_keep_their_own_results() {
+    let hog = format!("hog window=16x16 scale=1.5 weights={}0", "1,-1,".repeat(18));
+    let steps = [
+        "mog2",
+        "flow_farneback iterations=2",
+        "flow_tvl1 scales=2 warps=2 outer_iterations=1 inner_iterations=10",
+        "track_corners interval=2 | draw_lines lines=@tracks",
+        "orb | draw_points points=@keypoints",
+        &format!("{hog} neighbors=0 threshold=0.4 | draw_boxes boxes=@boxes"),
+    ];
+    let film = |text: &str, seed, device| {
+        let (scene, mut pipeline) = (noise((170, 120), PixelFormat::GRAY8, seed), parsed(text));
+        let scene = scene.to(device).unwrap();
+        let frame = |index| scene.crop(Rect::new(index, 0, 160, 120)).unwrap();
+        Vec::from_iter((0..4).map(|index| pipeline.run(frame(index)).unwrap()))
+    };
+    for (device, text) in devices().into_iter().flat_map(|it| steps.map(|text| (it, text))) {
+        let expected = [1, 2].map(|seed| film(text, seed, Device::Cpu));
+        std::thread::scope(|scope| {
+            for (seed, expected) in (1..).zip(&expected) {
+                scope.spawn(move || {
+                    let found = Stream::new(device).unwrap().scope(|| film(text, seed, device));
+                    found.iter().zip(expected).for_each(|(a, b)| assert_same(a, b, text));
+                });
+            }
+        });
+    }
+}
+
+#[test]
 fn huge_images_are_filtered_to_their_last_row() {
     const WIDTH: usize = 65536;
     const HEIGHT: usize = 65537 + 64;

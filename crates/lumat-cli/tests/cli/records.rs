@@ -1,7 +1,7 @@
 //! Things that `lumat run` finds: as lines, as JSON, and drawn.
 
 use lumat::PixelFormat;
-use lumat_core::testing::{devices, image_of, values};
+use lumat_core::testing::{devices, image_of, noise, values};
 use serde_json::json;
 
 use crate::Workspace;
@@ -63,5 +63,30 @@ fn each_picture_is_drawn_on_with_its_own_records() {
         work.succeeds(&format!("run in -o out '{steps} color=50' --device {device}"));
         assert_eq!(values(&work.read("out/two.png")), [50., 50., 0., 0., 50., 50., 0., 50.]);
         assert_eq!(values(&work.read("out/blank.png")), [0.0; 64]);
+    }
+}
+
+#[test]
+fn what_the_last_step_finds_is_drawn_and_descriptors_are_arrays() {
+    let work = Workspace::new();
+    work.write("in.png", &noise((99, 80), PixelFormat::GRAY8, 1));
+    for device in devices() {
+        let run =
+            |rest: &str| work.succeeds(&format!("run in.png --json --device {device} {rest}"));
+        let found = run("-o out.png 'orb count=9 levels=1 | orb count=5 levels=1'").json();
+        let first = &found[0]["results"]["keypoints_2"][0];
+        let at = 3 * (first["y"].as_u64().unwrap() * 99 + first["x"].as_u64().unwrap()) as usize;
+        assert_eq!(values(&work.read("out.png"))[at..at + 3], [0., 255., 0.]);
+        assert_eq!(work.read("out.descriptors_2.npy").size(), (32, 5).into());
+
+        let steps = "orb | match_descriptors query=@descriptors train=@descriptors \
+                     query_points=@keypoints train_points=@keypoints | find_homography matches=@matches";
+        let homography = &run(&format!("'{steps}'")).json()[0]["results"]["homography"];
+        assert!((homography[0].as_f64().unwrap() - 1.0).abs() < 1e-9, "{homography}");
+
+        for (name, level, channels) in [("flow.png", 255.0, 3), ("flow.flo", 0.0, 2)] {
+            run(&format!("-o {name} flow_farneback"));
+            assert_eq!(values(&work.read(name)), vec![level; 99 * 80 * channels]);
+        }
     }
 }

@@ -68,7 +68,7 @@ plain_operation! {
     /// Frames are gray or in colour, and alpha is ignored. Variances are in the samples' own units.
     /// Later frames have the first one's size, format and device. `rate` is a learning rate for one
     /// frame. Every device gives the same mask, which is that of OpenCV's `BackgroundSubtractorMOG2`
-    /// but for rounding. As there, the first frame is all shadow.
+    /// but for rounding. As there, the first frame is shadow, or foreground where it is black.
     pub struct Mog2 {
         options: Mog2Options,
         mixture: Mixture,

@@ -47,8 +47,8 @@ plain_operation! {
     ///
     /// A hit's score is the sum of the last stage, and only the best 65,536 are grouped. The image is u8,
     /// and colour is turned to gray. Every device gives the same boxes. They are those of OpenCV's
-    /// `CascadeClassifier::detectMultiScale` with the same options, but for a few hits that the rounding
-    /// of the resized images decides.
+    /// `CascadeClassifier::detectMultiScale` with the same options, but for a rare hit that
+    /// rounding decides.
     pub struct Cascade {
         options: CascadeOptions,
         model: Model,
@@ -106,7 +106,7 @@ fn plan(options: &CascadeOptions, window: Size, image: Size) -> Vec<Scan> {
         .filter(|&(_, it)| holds(it, least) && holds(most, it));
     wanted
         .filter_map(|(scale, _)| {
-            Scan::new(image, window, scale, if scale >= 2.0 { 1 } else { 2 }, 0)
+            Scan::new(image, window, (scale, true), if scale >= 2.0 { 1 } else { 2 }, 0)
         })
         .collect()
 }

@@ -103,7 +103,7 @@ impl Hog {
             let padding = (padding as usize).next_multiple_of(shift);
             scales
                 .take(levels as usize)
-                .map_while(|it| Scan::new(image.size(), model.window, it, stride, padding))
+                .map_while(|it| Scan::new(image.size(), model.window, (it, false), stride, padding))
                 .collect()
         })?;
         let mut for_each_grid = |visit: &mut dyn FnMut(scores::Grid<'_>) -> Result<()>| {

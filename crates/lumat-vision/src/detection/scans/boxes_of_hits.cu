@@ -3,7 +3,7 @@
 
 struct Scan {
     f64 scale;
-    u32 first, across, down, step, padding, size[2], reach[2], unused;
+    u32 first, across, down, step, padding, size[2], reach[2], is_single;
 };
 
 __global__ void boxes_of_hits(const Key* keys, const u32* found, u32 capacity, f64* rows,
@@ -13,7 +13,8 @@ __global__ void boxes_of_hits(const Key* keys, const u32* found, u32 capacity, f
         while (scan->first > hit.place()) --scan;
         const u32 number = hit.place() - scan->first;
         const auto place = [&](u32 index) {
-            return rint((f64(index * scan->step) - scan->padding) * scan->scale);
+            const f64 exact = (f64(index * scan->step) - scan->padding) * scan->scale;
+            return rint(scan->is_single ? f32(exact) : exact);
         };
         row[0] = place(number % scan->across), row[1] = place(number / scan->across);
         row[2] = scan->reach[0], row[3] = scan->reach[1], row[4] = from_ordered(hit.score());

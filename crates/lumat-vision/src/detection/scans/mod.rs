@@ -36,7 +36,12 @@ pub(super) struct Scan {
     size: [u32; 2],
     /// A window, in the image's pixels.
     reach: [u32; 2],
-    unused: u32,
+    /// Whether places are f32 before they are rounded, as in OpenCV's cascades. That decides ties.
+    is_single: u32,
+}
+
+fn whole(place: f64, is_single: bool) -> f64 {
+    if is_single { f64::from(place as f32) } else { place }.round_ties_even()
 }
 
 impl Scan {
@@ -44,12 +49,12 @@ impl Scan {
     pub(super) fn new(
         image: Size,
         window: Size,
-        scale: f64,
+        (scale, is_single): (f64, bool),
         step: usize,
         padding: usize,
     ) -> Option<Self> {
         let rounded = |Size { width, height }, by: &dyn Fn(f64) -> f64| {
-            [width, height].map(|side| by(side as f64).round_ties_even() as u32)
+            [width, height].map(|side| whole(by(side as f64), is_single) as u32)
         };
         let (size, reach) = (rounded(image, &|it| it / scale), rounded(window, &|it| it * scale));
         let count = |side: u32, window: usize| {
@@ -58,7 +63,16 @@ impl Scan {
         let windows =
             [count(size[0], window.width)?, count(size[1], window.height)?].map(|it| it as u32);
         let (step, padding) = (step as u32, padding as u32);
-        Some(Self { scale, first: 0, windows, step, padding, size, reach, unused: 0 })
+        Some(Self {
+            scale,
+            first: 0,
+            windows,
+            step,
+            padding,
+            size,
+            reach,
+            is_single: is_single.into(),
+        })
     }
 
     pub(super) fn size(&self) -> Size {
@@ -141,8 +155,10 @@ impl Scans {
             let (column, row) =
                 ((number - scan.first) % scan.windows[0], (number - scan.first) / scan.windows[0]);
             let place = |index: u32| {
-                ((f64::from(index * scan.step) - f64::from(scan.padding)) * scan.scale)
-                    .round_ties_even()
+                whole(
+                    (f64::from(index * scan.step) - f64::from(scan.padding)) * scan.scale,
+                    scan.is_single > 0,
+                )
             };
             [
                 place(column),
