@@ -39,8 +39,18 @@ class _Stateful:
 
     _operation: Operation
 
-    def __init__(self, **options: Any) -> None:
+    def __init__(self, *misplaced: Any, **options: Any) -> None:
+        if misplaced:
+            name = type(self).__name__
+            raise TypeError(
+                f"{name}() takes options by keyword, and makes an object to call on images: "
+                f"lm.{name}({self._operation.options[0][0]}=...)(image)"
+            )
         self.__setstate__((options,))
+
+    def reset(self) -> None:
+        """Forgets all frames, and frees its memory."""
+        self.__setstate__(self.__getstate__())
 
     def __getstate__(self) -> tuple[dict[str, Any]]:
         # An empty state would never be set, so the options are wrapped.

@@ -148,6 +148,7 @@ class AlignPhoto:
     """
     def __init__(self, *, count: int = 2000, ratio: float = 0.8, threshold: float = 3, min_inliers: int = 10) -> None: ...
     def __call__(self, image: ImageLike, reference: ImageLike) -> tuple[Image, Records, Scalars]: ...
+    def reset(self) -> None: ...
 
 def alpha_composite(image: ImageLike, other: ImageLike | Numbers, *, operator: str = 'over', premultiplied: bool = False, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Composites an image of four channels, alpha last, with another or with one colour.
@@ -344,6 +345,7 @@ class Cascade:
     """
     def __init__(self, *, model: Path | None = None, scale: float = 1.1, neighbors: int = 3, min_size: int | Size | None = None, max_size: int | Size | None = None) -> None: ...
     def __call__(self, image: ImageLike) -> Records: ...
+    def reset(self) -> None: ...
 
 def clahe(image: ImageLike, *, clip: float = 40, tiles: int | Size = 8, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Equalises the histogram around each pixel, with a limit on the contrast. The format stays.
@@ -656,6 +658,7 @@ class DepthToPoints:
     """
     def __init__(self, *, matrix: Rows | None = None, distortion: Rows | None = None, model: str = 'brown_conrady', unit: float | None = None, missing: str = 'nan') -> None: ...
     def __call__(self, image: ImageLike, *, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image: ...
+    def reset(self) -> None: ...
 
 def dft(image: ImageLike, *, inverse: bool = False, scale: bool = False, rows: bool = False, output: str = 'complex', width: int | None = None, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Gives the discrete Fourier transform of real numbers (one channel) or complex ones (two).
@@ -958,6 +961,7 @@ class Fast:
     """
     def __init__(self, *, threshold: int = 10, suppression: bool = True, limit: int | None = None) -> None: ...
     def __call__(self, image: ImageLike, mask: ImageLike | None = None) -> Records: ...
+    def reset(self) -> None: ...
 
 def fill_depth(image: ImageLike, *, source: str = 'farthest', out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Fills the holes of raw depth in reading order, so that a filled pixel fills later ones.
@@ -1059,14 +1063,16 @@ class FlowDenseLk:
     """
     def __init__(self, *, levels: int = 3, window: int = 13, iterations: int = 10) -> None: ...
     def __call__(self, image: ImageLike, second: ImageLike | None = None, initial: ImageLike | None = None, *, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image: ...
+    def reset(self) -> None: ...
 
 def flow_farneback(image: ImageLike, second: ImageLike | None = None, initial: ImageLike | None = None, *, levels: int = 5, scale: float = 0.5, window: int = 13, iterations: int = 10, poly_n: int = 5, poly_sigma: float = 1.1, gaussian: bool = False, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Finds how far each pixel has moved in `second`, by Farnebäck's method: two channels of f32,
     pixels to the right and pixels down.
 
     Without `second`, it gives the flow from the frame before to this one, and 0 for the first.
-    `initial` is a flow to start from. Colour is turned to gray, and floats run from 0 to 1. A side
-    has at most 2²⁰ pixels. Every device gives the same bits for finite samples.
+    `initial` is a flow to start from, where it is known. Colour is turned to gray. Floats run from 0
+    to 1 and integers over their type's range, so stretch 10 or 12 bits first. A side has at
+    most 2²⁰ pixels. Every device gives the same bits for finite samples.
 
     The options and defaults are those of OpenCV's `cuda::FarnebackOpticalFlow`. The flow is close
     to that of `calcOpticalFlowFarneback`, except where a pixel leaves the frame: there it follows
@@ -1089,8 +1095,9 @@ class FlowFarneback:
     pixels to the right and pixels down.
 
     Without `second`, it gives the flow from the frame before to this one, and 0 for the first.
-    `initial` is a flow to start from. Colour is turned to gray, and floats run from 0 to 1. A side
-    has at most 2²⁰ pixels. Every device gives the same bits for finite samples.
+    `initial` is a flow to start from, where it is known. Colour is turned to gray. Floats run from 0
+    to 1 and integers over their type's range, so stretch 10 or 12 bits first. A side has at
+    most 2²⁰ pixels. Every device gives the same bits for finite samples.
 
     The options and defaults are those of OpenCV's `cuda::FarnebackOpticalFlow`. The flow is close
     to that of `calcOpticalFlowFarneback`, except where a pixel leaves the frame: there it follows
@@ -1109,6 +1116,7 @@ class FlowFarneback:
     """
     def __init__(self, *, levels: int = 5, scale: float = 0.5, window: int = 13, iterations: int = 10, poly_n: int = 5, poly_sigma: float = 1.1, gaussian: bool = False) -> None: ...
     def __call__(self, image: ImageLike, second: ImageLike | None = None, initial: ImageLike | None = None, *, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image: ...
+    def reset(self) -> None: ...
 
 def flow_from_kitti(image: ImageLike, *, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Turns KITTI's form into flow, which is NaN where blue is 0.
@@ -1122,7 +1130,7 @@ def flow_sparse_lk(image: ImageLike, second: ImageLike, points: Rows, initial: R
     r"""Finds where `points` lie in `second`, by the pyramidal method of Lucas and Kanade: a row of `x`,
     `y`, `found` and `error` for each, in their order.
 
-    `found` is 0 for a point that left the frame or has too little texture. `error` is the mean
+    `found` is 0 for a point whose window has left the frame, or has too little texture. `error` is the mean
     difference of the two windows. `initial` has a guess for each point. Frames are u8, and colour
     is turned to gray. Every device gives the same bits.
 
@@ -1142,7 +1150,7 @@ class FlowSparseLk:
     r"""Finds where `points` lie in `second`, by the pyramidal method of Lucas and Kanade: a row of `x`,
     `y`, `found` and `error` for each, in their order.
 
-    `found` is 0 for a point that left the frame or has too little texture. `error` is the mean
+    `found` is 0 for a point whose window has left the frame, or has too little texture. `error` is the mean
     difference of the two windows. `initial` has a guess for each point. Frames are u8, and colour
     is turned to gray. Every device gives the same bits.
 
@@ -1159,6 +1167,7 @@ class FlowSparseLk:
     """
     def __init__(self, *, window: int | Size = 21, levels: int = 3, iterations: int = 30, epsilon: float = 0.01, min_eigenvalue: float = 0.0001) -> None: ...
     def __call__(self, image: ImageLike, second: ImageLike, points: Rows, initial: Rows | None = None) -> Records: ...
+    def reset(self) -> None: ...
 
 def flow_to_kitti(image: ImageLike, *, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Turns flow into KITTI's form, RGB u16: 64ths of a pixel about 32768, and a blue of 1.
@@ -1217,6 +1226,7 @@ class FlowTvl1:
     """
     def __init__(self, *, data_weight: float = 0.15, theta: float = 0.3, tau: float = 0.25, scales: int = 5, scale: float = 0.8, warps: int = 5, epsilon: float = 0.01, outer_iterations: int = 10, inner_iterations: int = 30, median: int = 5) -> None: ...
     def __call__(self, image: ImageLike, second: ImageLike | None = None, initial: ImageLike | None = None, *, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image: ...
+    def reset(self) -> None: ...
 
 def gamma(image: ImageLike, *, value: float | None = None, curve: str = 'bt709', inverse: bool = False, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Encodes linear light with a gamma curve, which brightens it, or decodes it again.
@@ -1415,6 +1425,7 @@ class Hog:
     """
     def __init__(self, *, model: Path | None = None, weights: Rows | None = None, window: Size | None = None, threshold: float = 0, stride: int = 8, padding: int = 0, scale: float = 1.05, levels: int = 64, neighbors: int = 2, gamma: bool | None = None) -> None: ...
     def __call__(self, image: ImageLike) -> Records: ...
+    def reset(self) -> None: ...
 
 def hog_descriptor(image: ImageLike, *, window: Size = (64, 128), stride: int = 8, padding: int = 0, gamma: bool = True, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Gives the HOG descriptor of each window as a row of f32, with the windows in the order of pixels.
@@ -1842,6 +1853,7 @@ class Mog:
     """
     def __init__(self, *, history: int = 200, learning_rate: float | None = None, threshold: float = 6.25, shadows: bool = False, shadow_value: int = 127, shadow_threshold: float = 0.5, mixtures: int = 5, background_ratio: float = 0.7, noise_sigma: float = 15, variance: float = 900, background: bool = False) -> None: ...
     def __call__(self, image: ImageLike, rate: ImageLike | Numbers | None = None, *, out: ImageLike | Sequence[ImageLike] | None = None, mask: ImageLike | None = None) -> Any: ...
+    def reset(self) -> None: ...
     def background(self) -> Image: ...
 
 mog = Mog
@@ -1876,6 +1888,7 @@ class Mog2:
     """
     def __init__(self, *, history: int = 500, learning_rate: float | None = None, threshold: float = 16, shadows: bool = True, shadow_value: int = 127, shadow_threshold: float = 0.5, mixtures: int = 5, background_ratio: float = 0.9, fit_threshold: float = 9, variance: float = 15, min_variance: float = 4, max_variance: float = 75, complexity: float = 0.05, background: bool = False) -> None: ...
     def __call__(self, image: ImageLike, rate: ImageLike | Numbers | None = None, *, out: ImageLike | Sequence[ImageLike] | None = None, mask: ImageLike | None = None) -> Any: ...
+    def reset(self) -> None: ...
     def background(self) -> Image: ...
 
 mog2 = Mog2
@@ -2067,6 +2080,7 @@ class Orb:
     """
     def __init__(self, *, count: int = 500, scale: float = 1.2, levels: int = 8, edge: int = 31, threshold: int = 20, harris: bool = True) -> None: ...
     def __call__(self, image: ImageLike, mask: ImageLike | None = None) -> tuple[Records, Descriptors]: ...
+    def reset(self) -> None: ...
 
 def otsu(image: ImageLike, *, max: float | None = None, mode: str = 'binary', out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Thresholds each channel at the level that Otsu's method finds for it. The format stays.
@@ -2380,6 +2394,7 @@ class RunningAverage:
     """
     def __init__(self, *, alpha: float = 0.05, type: DType | None = None) -> None: ...
     def __call__(self, image: ImageLike, mask: ImageLike | None = None, *, out: ImageLike | None = None) -> Image: ...
+    def reset(self) -> None: ...
 
 running_average = RunningAverage
 
@@ -2588,6 +2603,7 @@ class StereoBm:
     """
     def __init__(self, *, disparities: int = 128, min_disparity: int = 0, size: int = 21, cap: int = 31, texture: int = 10, uniqueness_ratio: int = 15, subpixel: bool = True) -> None: ...
     def __call__(self, image: ImageLike, right: ImageLike, *, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image: ...
+    def reset(self) -> None: ...
 
 def stereo_sgm(image: ImageLike, right: ImageLike, *, disparities: int = 128, min_disparity: int = 0, paths: int = 4, census: str = 'symmetric', p1: int = 10, p2: int = 120, p2_edge: int = 16, uniqueness: float = 0.95, subpixel: bool = True, left_right: int = 1, speckle_size: int = 100, speckle_range: float = 1, fill: bool = False, confidence: bool = False, out: ImageLike | Sequence[ImageLike] | None = None, mask: ImageLike | None = None) -> Any:
     r"""Finds the disparity of each pixel of the left view of a rectified pair, by semi-global
@@ -2666,6 +2682,7 @@ class StereoSgm:
     """
     def __init__(self, *, disparities: int = 128, min_disparity: int = 0, paths: int = 4, census: str = 'symmetric', p1: int = 10, p2: int = 120, p2_edge: int = 16, uniqueness: float = 0.95, subpixel: bool = True, left_right: int = 1, speckle_size: int = 100, speckle_range: float = 1, fill: bool = False, confidence: bool = False) -> None: ...
     def __call__(self, image: ImageLike, right: ImageLike, *, out: ImageLike | Sequence[ImageLike] | None = None, mask: ImageLike | None = None) -> Any: ...
+    def reset(self) -> None: ...
 
 def subtract(image: ImageLike, other: ImageLike | Numbers, *, type: DType | None = None, reverse: bool = False, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Subtracts an image or a constant from every channel.
@@ -2756,6 +2773,7 @@ class TemporalFilter:
     """
     def __init__(self, *, alpha: float = 0.4, delta: int = 20, persistence: str = '2_of_4') -> None: ...
     def __call__(self, image: ImageLike, *, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image: ...
+    def reset(self) -> None: ...
 
 temporal_filter = TemporalFilter
 
@@ -2783,7 +2801,7 @@ class TrackCorners:
 
     Args:
         count: The most tracks, up to 100,000.
-        quality: The share of the strongest free corner's response that a new one must pass.
+        quality: The share of the strongest corner's response that a new one must pass.
         distance: The least distance from a new corner to any other, in pixels, up to 1000.
         interval: New corners are sought once in so many frames.
         tolerance: A track ends if following it back misses its start by more pixels than this.
@@ -2792,6 +2810,7 @@ class TrackCorners:
     """
     def __init__(self, *, count: int = 500, quality: float = 0.05, distance: float = 10, interval: int = 5, tolerance: float = 1, window: int | Size = 21, levels: int = 3) -> None: ...
     def __call__(self, image: ImageLike, mask: ImageLike | None = None) -> Records: ...
+    def reset(self) -> None: ...
 
 track_corners = TrackCorners
 
@@ -2873,6 +2892,7 @@ class Undistort:
     """
     def __init__(self, *, matrix: Rows | None = None, distortion: Rows | None = None, model: str = 'brown_conrady', new_matrix: Rows | None = None, size: Size | None = None, method: str = 'linear', border: str = 'constant', border_value: Numbers = 0) -> None: ...
     def __call__(self, image: ImageLike, *, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image: ...
+    def reset(self) -> None: ...
 
 def upscale(image: ImageLike, *, model: Path | None = None, model_dir: Path | None = None, mode: str = 'noise_scale', noise_level: int = 1, scale_ratio: float = 2, tta: bool = False, alpha: str = 'bicubic', precision: str = 'auto', memory: int | None = None, block_size: int | None = None, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Enlarges and denoises a picture with the waifu2x networks, vgg_7 and upconv_7.
@@ -2943,6 +2963,7 @@ class Upscale:
     """
     def __init__(self, *, model: Path | None = None, model_dir: Path | None = None, mode: str = 'noise_scale', noise_level: int = 1, scale_ratio: float = 2, tta: bool = False, alpha: str = 'bicubic', precision: str = 'auto', memory: int | None = None, block_size: int | None = None) -> None: ...
     def __call__(self, image: ImageLike, *, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image: ...
+    def reset(self) -> None: ...
 
 def warp_affine(image: ImageLike, *, matrix: Rows | None = None, size: Size | None = None, method: str = 'linear', inverse: bool = False, border: str = 'constant', border_value: Numbers = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Moves each pixel (x, y) to `matrix` times (x, y, 1), keeping the image's format.

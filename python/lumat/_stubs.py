@@ -47,6 +47,7 @@ def text() -> str:
             f"class {name}:\n{doc}\n"
             f"    def __init__{Signature([_SELF, *options], return_annotation=None)}: ...\n"
             f"    def __call__{call.replace(parameters=[_SELF, *call.parameters.values()])}: ...\n"
+            "    def reset(self) -> None: ...\n"
             + "".join(
                 f"    def {it}(self) -> Image: ...\n" for it in _signatures.recalled(operation)
             )

@@ -48,6 +48,11 @@ def test_the_background_is_an_output_on_request(device):
     frame = lm.sample_picture((64, 48)).to(device)
     with pytest.raises(ValueError, match="no frame"):
         lm.Mog2().background()
-    mask, background = lm.Mog2(background=True)(frame)
+    with pytest.raises(TypeError, match="makes an object to call on images"):
+        lm.mog2(frame)
+    subtract = lm.Mog2(background=True)
+    subtract(frame[:9])
+    subtract.reset()
+    mask, background = subtract(frame)
     assert mask.numpy().shape == (48, 64)
     np.testing.assert_array_equal(background.numpy(), frame.numpy())

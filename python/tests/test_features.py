@@ -100,6 +100,14 @@ def test_matching(device, norm, theirs, dtype, radius):
         np.testing.assert_allclose(found[:, [0, 2, 1]], rows, rtol=1e-6)
 
 
+def test_descriptors_are_filtered_as_arrays_even_to_none():
+    keypoints, descriptors = lm.orb(lm.sample_picture((320, 200)))
+    chosen = keypoints["level"] == 1
+    matches = lm.match_descriptors(descriptors[chosen], descriptors, keypoints[chosen], keypoints)
+    np.testing.assert_array_equal(matches["x1"], keypoints[chosen]["x"])
+    assert len(matches) > 0 == len(lm.match_descriptors(descriptors[:0], descriptors))
+
+
 def test_two_photos_are_aligned_as_well_as_by_opencv(graf, device):
     *images, truth = graf
     features = [lm.orb(it, count=2000) for it in images]

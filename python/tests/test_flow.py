@@ -130,6 +130,8 @@ def test_files_are_those_of_opencv_and_kitti(tmp_path, device):
         np.testing.assert_allclose(read, flow, rtol=0, atol=(name == "a.png") / 128)
     marked = np.nan_to_num(flow, nan=1e10)
     np.testing.assert_array_equal(cv2.readOpticalFlow(str(tmp_path / "a.flo")), marked)
+    np.save(tmp_path / "marked.npy", marked.astype(np.float64))
+    np.testing.assert_array_equal(lm.read_flow(tmp_path / "marked.npy").numpy(), flow)
     kitti = cv2.imread(str(tmp_path / "a.png"), cv2.IMREAD_UNCHANGED)
     assert kitti[0, 0].tolist() == [1, *np.rint(flow[0, 0, ::-1] * 64 + 2**15)]
     assert not kitti[1, 2].any()

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use lumat_core::{PixelFormat, Result, SampleType, Size, ensure, invalid};
+use lumat_core::{Color, PixelFormat, Result, SampleType, Size, ensure, invalid};
 
 lumat_core::choices! {
     /// A format of image file.
@@ -100,6 +100,10 @@ impl FileFormat {
             ensure!(
                 sample != SampleType::I32,
                 "{refusal}; add the step `normalize type={wanted}`, or write {other}"
+            );
+            ensure!(
+                (sample, channels, format.color()) != (SampleType::F32, 2, Color::None),
+                "{refusal}; if it is flow, add the step `color_flow` or `flow_to_kitti`, or write .flo; else write {other}"
             );
             let scale = match (wanted.full_scale(), sample.full_scale()) {
                 (to, 1.0) => to.to_string(),

@@ -3,24 +3,28 @@
 use std::path::Path;
 
 use lumat_core::{Color, Image, ImageView, Result, SampleType, ensure, invalid};
+use lumat_imgproc::{Convert, convert};
 use lumat_vision::{FlowFromKitti, FlowToKitti, flow_from_kitti, flow_to_kitti};
 
+use crate::codec::flo::{LONGEST, or_unknown};
 use crate::{FileFormat, imread, imwrite};
-
-fn is_flow(image: ImageView<'_>) -> bool {
-    (image.channels(), image.sample()) == (2, SampleType::F32)
-}
 
 /// Reads flow into a host image of two f32 channels, with NaN where it is unknown.
 ///
 /// The file is Middlebury's `.flo`, KITTI's 16-bit PNG, or such an image in `.npy` or TIFF.
 pub fn read_flow(path: impl AsRef<Path>) -> Result<Image> {
-    let mut stored = imread(&path)?;
-    if is_flow(stored.view()) {
-        return stored.set_color(Color::None).map(|()| stored);
+    let (stored, name) = (imread(&path)?, path.as_ref().display());
+    if stored.channels() != 2 || !stored.sample().is_float() {
+        return flow_from_kitti(&stored, &FlowFromKitti::default()).map_err(|it| it.context(name));
     }
-    flow_from_kitti(&stored, &FlowFromKitti::default())
-        .map_err(|it| it.context(path.as_ref().display()))
+    let mut flow = convert(
+        stored.view().with_color(Color::None)?,
+        &Convert::default().r#type(SampleType::F32),
+    )?;
+    for pair in flow.rows_mut::<f32>()?.flat_map(|row| row.as_chunks_mut().0) {
+        *pair = or_unknown(*pair, f32::NAN);
+    }
+    Ok(flow)
 }
 
 /// Writes flow, from any device, as `.flo`, KITTI's `.png`, `.npy` or `.tiff`.
@@ -30,12 +34,16 @@ pub fn read_flow(path: impl AsRef<Path>) -> Result<Image> {
 pub fn write_flow<'a>(path: impl AsRef<Path>, flow: impl Into<ImageView<'a>>) -> Result<()> {
     let (path, flow) = (path.as_ref(), flow.into());
     let name = path.display();
-    ensure!(is_flow(flow), "{name}: flow is two channels of f32, not {}", flow.format());
+    ensure!(
+        (flow.channels(), flow.sample()) == (2, SampleType::F32),
+        "{name}: flow is two channels of f32, not {}",
+        flow.format()
+    );
     match FileFormat::from_path(path) {
         Ok(FileFormat::Flo | FileFormat::Npy | FileFormat::Tiff) => imwrite(path, flow),
         Ok(FileFormat::Png) => {
             let is_too_long =
-                |it: &f32| it.abs() <= 1e9 && !(-32768.0..32767.5).contains(&(it * 64.0));
+                |it: &f32| it.abs() <= LONGEST && !(-32768.0..32767.5).contains(&(it * 64.0));
             if let Some(part) = flow.to_vec()?.into_iter().find(is_too_long) {
                 return Err(invalid!(
                     "{name}: a KITTI PNG holds under 512 pixels, and one flow has {part}; write .flo"

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use lumat::{Descriptors, Device};
+use lumat::{Descriptors, Device, Image, PixelFormat, fill};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
+use crate::error::OrRaise;
 use crate::exchange::{self, as_requested};
 use crate::exit::Inside;
 use crate::image::PyImage;
@@ -19,6 +20,24 @@ type Object<'py> = Bound<'py, PyAny>;
 /// Wherever these are taken, an array with a row for each will do too. They are pickled as one.
 #[pyclass(frozen, module = "lumat", name = "Descriptors")]
 pub(crate) struct PyDescriptors(pub(crate) Arc<Descriptors>);
+
+/// Our own, or an array without rows, which no image can stand for.
+pub(crate) fn descriptors(value: &Object<'_>) -> PyResult<Option<Arc<Descriptors>>> {
+    if let Ok(ours) = value.cast::<PyDescriptors>() {
+        return Ok(Some(ours.get().0.clone()));
+    }
+    let _inside = Inside::enter(value.py());
+    let Ok((0usize, length)) = value.getattr("shape").and_then(|it| it.extract()) else {
+        return Ok(None);
+    };
+    let sample = arguments::sample_type(&value.getattr("dtype")?)?;
+    let none = || {
+        let host = Image::empty((1, 1), PixelFormat::GRAY8, Device::Cpu)?;
+        let mut none = Descriptors::empty_beside(host.view(), length, sample, 0)?;
+        fill(none.parts_mut().1, 0).map(|()| Some(none.into()))
+    };
+    none().or_raise()
+}
 
 #[pymethods]
 impl PyDescriptors {
@@ -58,6 +77,11 @@ impl PyDescriptors {
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Reduced<'py>> {
         Ok((exchange::numpy(py)?.getattr("asarray")?, (self.numpy(py)?,).into_bound_py_any(py)?))
+    }
+
+    /// Those rows of `.numpy()`.
+    fn __getitem__<'py>(&self, index: &Object<'py>) -> PyResult<Object<'py>> {
+        self.numpy(index.py())?.get_item(index)
     }
 
     fn __len__(&self, py: Python<'_>) -> PyResult<usize> {

@@ -67,8 +67,9 @@ fn is_gray(frame: ImageView<'_>) -> bool {
 pub(crate) fn check_bytes(frame: PixelFormat) -> Result<()> {
     ensure!(
         frame.sample() == SampleType::U8,
-        "the image must be u8, not {}; convert it, as with `convert type=u8 scale=255`",
-        frame.sample()
+        "the image must be u8, not {}; convert it, as with `convert type=u8 scale=255/{}`",
+        frame.sample(),
+        frame.sample().full_scale()
     );
     Ok(())
 }

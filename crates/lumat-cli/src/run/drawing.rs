@@ -15,13 +15,15 @@ const DRAWINGS: [(&[&str], &str); 4] = [
 pub(super) fn steps_for(pipeline: &Pipeline, format: Option<FileFormat>) -> Option<String> {
     use FileFormat::*;
     let outputs = pipeline.steps().last()?.outputs();
+    let text = pipeline.to_string();
     if outputs.iter().any(|port| port.kind == PortKind::Image) {
         let holds_flow = matches!(format, Some(Flo | Npy | Tiff));
-        let is_carried = !pipeline.to_string().rsplit('|').next()?.trim().starts_with('@');
+        let is_carried = !text.rsplit('|').next()?.trim().starts_with('@');
         return (outputs[0].name == "flow" && is_carried && !holds_flow)
             .then(|| "color_flow".into());
     }
-    let name = outputs[0].name;
+    let name =
+        Some(outputs[0].name).filter(|&it| it != "matches" || text.contains("query_points="))?;
     let (_, step) = DRAWINGS.iter().find(|(names, _)| names.contains(&name))?;
     let count = pipeline.steps().flat_map(|it| it.outputs()).filter(|it| it.name == name).count();
     let suffix = if count > 1 { format!("_{count}") } else { String::new() };

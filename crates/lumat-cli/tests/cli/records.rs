@@ -79,6 +79,7 @@ fn what_the_last_step_finds_is_drawn_and_descriptors_are_arrays() {
         assert_eq!(values(&work.read("out.png"))[at..at + 3], [0., 255., 0.]);
         assert_eq!(work.read("out.descriptors_2.npy").size(), (32, 5).into());
 
+        run("-o out.png 'orb | match_descriptors query=@descriptors train=@descriptors'");
         let steps = "orb | match_descriptors query=@descriptors train=@descriptors \
                      query_points=@keypoints train_points=@keypoints | find_homography matches=@matches";
         let homography = &run(&format!("'{steps}'")).json()[0]["results"]["homography"];

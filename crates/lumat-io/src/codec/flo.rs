@@ -8,10 +8,10 @@ use crate::pixels::{ByteOrder, bytes_mut};
 
 pub(super) const MAGIC: &[u8] = b"PIEH";
 /// A part past this marks a flow as unknown, which in an image is NaN.
-const LONGEST: f32 = 1e9;
+pub(crate) const LONGEST: f32 = 1e9;
 const UNKNOWN: f32 = 1e10;
 
-fn or_unknown(flow: [f32; 2], unknown: f32) -> [f32; 2] {
+pub(crate) fn or_unknown(flow: [f32; 2], unknown: f32) -> [f32; 2] {
     if flow.iter().all(|part| part.abs() <= LONGEST) { flow } else { [unknown; 2] }
 }
 

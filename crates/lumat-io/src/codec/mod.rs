@@ -4,7 +4,7 @@
 //! [`FileFormat::check_holds`].
 
 mod bmp;
-mod flo;
+pub(crate) mod flo;
 mod jpeg;
 mod netpbm_text;
 pub(crate) mod npy;

@@ -33,8 +33,12 @@ impl<'py> Call<'py> {
         if unread + positional.len() > 1 + ports.len() {
             raise!(
                 PyTypeError,
-                "{name}() takes {} input(s) by position; give options by keyword",
-                1 + ports.len() - unread
+                "{name}() takes {} input(s) by position ({}); give options by keyword",
+                1 + ports.len() - unread,
+                Vec::from_iter(
+                    ["image"].into_iter().chain(ports.iter().map(|it| it.name)).skip(unread)
+                )
+                .join(", ")
             );
         }
         let mut call = Self { inputs: positional.iter().map(Some).collect(), ..Self::default() };

@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 
 use super::{Call, Object};
 use crate::arguments::{self, in_keyword};
-use crate::descriptors::PyDescriptors;
+use crate::descriptors::descriptors;
 use crate::error::{OrRaise, raise};
 use crate::exchange::{self, Purpose};
 use crate::image::PyImage;
@@ -75,10 +75,10 @@ impl Inputs {
         if port.kind == PortKind::Records {
             return records(value).map(Input::Records);
         }
-        if let Ok(ours) = value.cast::<PyDescriptors>()
-            && port.kind == PortKind::Descriptors
+        if port.kind == PortKind::Descriptors
+            && let Some(descriptors) = descriptors(value)?
         {
-            return Ok(Input::Descriptors(ours.get().0.clone()));
+            return Ok(Input::Descriptors(descriptors));
         }
         if port.kind == PortKind::Operand
             && !value.is_instance_of::<PyImage>()

@@ -84,7 +84,7 @@ impl Mixture {
     }
 
     pub(super) fn set_rate(&mut self, rate: Option<f64>) -> Result<()> {
-        self.rate = checked_rate(rate)?;
+        self.rate = checked_rate("learning_rate", rate)?;
         Ok(())
     }
 
@@ -93,7 +93,7 @@ impl Mixture {
     }
 
     pub(super) fn apply(&mut self, frame: ImageView<'_>, rate: Option<f64>) -> Result<Image> {
-        let rate = checked_rate(rate)?.or(self.rate);
+        let rate = checked_rate("rate", rate)?.or(self.rate);
         self.chain(frame, rate)?.finish()
     }
 
@@ -202,8 +202,8 @@ impl Mixture {
 }
 
 /// OpenCV asks for the falling rate with a negative one.
-fn checked_rate(rate: Option<f64>) -> Result<Option<f64>> {
-    rate.into_iter().try_for_each(|rate| within("learning_rate", rate, -1.0..=1.0))?;
+fn checked_rate(name: &str, rate: Option<f64>) -> Result<Option<f64>> {
+    rate.into_iter().try_for_each(|rate| within(name, rate, -1.0..=1.0))?;
     Ok(rate.filter(|&rate| rate >= 0.0))
 }
 

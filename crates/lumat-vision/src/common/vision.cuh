@@ -50,7 +50,7 @@ template <class T> LUMAT_INLINE int rows_in_use(const Image<T>& rows, const int*
 // The sum over a warp, for every lane.
 template <class T> LUMAT_INLINE T warp_sum(T value) {
 #if __CUDA_ARCH__ >= 800 && !defined(LUMAT_PORTABLE)
-    if constexpr (is_same<T, int>) return __reduce_add_sync(ALL_LANES, value);
+    if (is_same<T, int>) return __reduce_add_sync(ALL_LANES, int(value));
 #endif
 #pragma unroll
     for (int distance = WARP / 2; distance > 0; distance /= 2) {

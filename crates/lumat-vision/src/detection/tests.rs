@@ -243,8 +243,12 @@ fn hog_scores_are_the_model_on_the_descriptors_and_find_a_planted_patch() {
         let placed = scene.to(device).unwrap();
         assert_same(&describe(&placed), &describe(&scene), "descriptors");
         assert_eq!(
-            every.detect(placed.crop(Rect::new(0, 0, 9, 9)).unwrap()).unwrap().count().unwrap(),
-            0
+            [9, 72].map(|width| every
+                .detect(placed.crop(Rect::new(0, 0, width, 9)).unwrap())
+                .unwrap()
+                .count()
+                .unwrap()),
+            [0, 2]
         );
         assert!(
             [&mut every, &mut planted].map(|hog| hog.detect(&placed).unwrap().read().unwrap())
@@ -262,7 +266,7 @@ fn hog_models_are_read_as_people_save_them_or_refused_with_the_cause() {
     };
     for text in [
         numbers(3781, "\r\n"),
-        format!("\u{feff}# people\r\n\r\n[{}]\n\n", numbers(1980, ", ")),
+        format!("\u{feff}# SVMDetector\r\n\r\n[{}]\n\n", numbers(1980, ", ")),
         saved("winSize: [ 16, 16 ]\n  winSigma: -1.\n  nbins: 9"),
     ] {
         open(&text).unwrap();
@@ -275,6 +279,10 @@ fn hog_models_are_read_as_people_save_them_or_refused_with_the_cause() {
         ("<opencv_storage/>".into(), "no `SVMDetector`"),
         (saved("winSize: [ 1e300, -8 ]"), "multiples of 8"),
         (saved("winSize: [ 16, 16 ]\n  nbins: 12"), "only [9.0] is supported"),
+        (saved("signedGradient: true"), "only [0.0] is supported"),
+        (saved("blockSize: [ 16, 32 ]"), "is [16.0, 32.0]"),
+        (saved("").replace(" ]", ""), "cut short"),
+        (saved("").replace("[ ", "[ .Nan, "), "`.nan` is not a finite number"),
         ("0 ".repeat(17 << 20), "at most 32 MiB"),
     ] {
         let error = open(&text).unwrap_err().to_string();

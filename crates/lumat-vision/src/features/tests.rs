@@ -202,6 +202,9 @@ fn nothing_matches_nan_or_an_empty_set() {
             assert_eq!((matches.count().unwrap(), inliers.count().unwrap()), (0, 0));
             assert!(homography.read().unwrap().iter().all(|it| it.is_nan()));
         }
+        let mismatched = (Records::new(2, &[1.0, 2.0]).unwrap(), none.1);
+        let error = match_features(&mismatched, &some, &MatchDescriptors::default()).unwrap_err();
+        assert!(error.to_string().contains("1 keypoint(s) for 0 descriptor(s)"));
         let error = match_descriptors(&query, &some.1, &MatchDescriptors::default()).unwrap_err();
         assert!(error.to_string().contains("one length, sample type and device"));
     }

@@ -1,14 +1,18 @@
 //! What all dense methods do: pyramids of both frames, and a flow that grows from level to level.
 
-use lumat_core::engine::Chain;
+use lumat_core::engine::{Chain, Code, Stage};
+use lumat_core::gpu::Source;
 use lumat_core::operation::{ChainOperation, Port, PortKind};
 use lumat_core::{
-    Color, ImageView, ImageViewMut, PixelFormat, Result, SampleType, Size, ensure, fill,
+    Color, Image, ImageView, ImageViewMut, PixelFormat, Result, SampleType, Size, cpu, cuda_source,
+    ensure, fill,
 };
 use lumat_imgproc::{Convert, Gaussian, Interpolation, Multiply, Resize};
 
-use super::{FLOW, check_flow};
+use super::{FLOW, check_flow, is_known};
 use crate::frames::{Kept, check_pair, gray_chain};
+
+static SOURCE: Source = cuda_source!("known_flow.cu");
 
 pub(super) const OPERANDS: &[Port] =
     &[Port::optional("second", PortKind::Image), Port::optional("initial", PortKind::Image)];
@@ -123,7 +127,13 @@ impl CoarseToFine {
     }
 
     fn find<'a>(&'a mut self, initial: Option<ImageView<'_>>) -> Result<Chain<'a>> {
-        let (finest, mut coarser) = (level(&self.pyramids[0], 0).size(), initial);
+        let known = |flow| {
+            let mut chain = Chain::new(flow);
+            chain.push(KnownFlow, FLOW, &[]).and_then(|()| chain.finish())
+        };
+        let initial = initial.map(known).transpose()?;
+        let (finest, mut coarser) =
+            (level(&self.pyramids[0], 0).size(), initial.as_ref().map(Image::view));
         for (index, kept) in self.flows.iter_mut().enumerate().rev() {
             let frames = self.pyramids.each_ref().map(|pyramid| level(pyramid, index));
             let flow = kept.fit(frames[0], frames[0].size(), FLOW)?;
@@ -155,13 +165,25 @@ pub(super) fn check_beside(name: &str, image: ImageView<'_>, frame: ImageView<'_
 }
 
 fn rescale(flow: ImageView<'_>, target: ImageViewMut<'_>) -> Result<()> {
-    let (from, to, mut chain) =
-        (flow.size(), target.size(), Chain::new(flow.with_color(Color::None)?));
+    let (from, to, mut chain) = (flow.size(), target.size(), Chain::new(flow));
     let method = if to.width < from.width { Interpolation::Area } else { Interpolation::Linear };
     Resize::default().size(to).method(method).extend(&mut chain, &[])?;
     let factors = [to.width as f64 / from.width as f64, to.height as f64 / from.height as f64];
     Multiply::default().extend(&mut chain, &[factors.into()])?;
     chain.write(target.into())
+}
+
+struct KnownFlow;
+
+impl Stage for KnownFlow {
+    fn cuda<'a>(&'a self, code: &mut Code<'a>) -> Result<()> {
+        code.functor(&SOURCE, "KnownFlow", &[]);
+        Ok(())
+    }
+
+    fn run_row(&self, input: &[u8], _: &[&[u8]], output: &mut [u8]) {
+        cpu::map(input, output, |flow| if is_known(flow) { flow } else { [0.0; 2] });
+    }
 }
 
 /// Gives a struct with `options` and a [`CoarseToFine`] called `flow` what all dense methods have.

@@ -41,9 +41,13 @@ const FLOW: PixelFormat = PixelFormat::pairs(SampleType::F32);
 const LONGEST: f32 = 1e9;
 
 fn check_flow(format: PixelFormat) -> Result<()> {
+    let remedy = match format.channels() {
+        2 => "`convert type=f32` converts it",
+        _ => "`flow_from_kitti` converts KITTI's pictures",
+    };
     ensure!(
         (format.channels(), format.sample()) == (2, SampleType::F32),
-        "flow is two channels of f32, not {format}; `flow_from_kitti` converts KITTI's pictures"
+        "flow is two channels of f32, not {format}; {remedy}"
     );
     Ok(())
 }

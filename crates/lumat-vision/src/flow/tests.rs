@@ -95,6 +95,31 @@ fn blank_frames_do_not_move_and_wild_numbers_stay_in_bounds() {
 }
 
 #[test]
+fn a_sharp_diagonal_edge_and_an_unknown_guess_spoil_nothing() {
+    let triangle = |shift: usize, format| {
+        let is_inside = |x: usize, y: usize| x >= 20 + shift && x <= y + shift && y < 120;
+        let pixels = (0..SIZE.area())
+            .map(|at| 255.0 * f64::from(is_inside(at % SIZE.width, at / SIZE.width)));
+        image_of(SIZE, format, &Vec::from_iter(pixels))
+    };
+    for (device, sample) in
+        devices().into_iter().flat_map(|it| [(it, SampleType::U8), (it, SampleType::F32)])
+    {
+        let [first, second] = [0, 1]
+            .map(|it| triangle(it, PixelFormat::new(Color::Gray, sample)).to(device).unwrap());
+        let unknown = Image::full(SIZE, FLOW, device, [f64::NAN, 1e10]).unwrap();
+        for (name, mut method) in methods() {
+            let flow = run(&mut *method, &first, &[&second]);
+            let longest = values(&flow).into_iter().map(f64::abs).max_by(f64::total_cmp).unwrap();
+            // Floats of 255 are far past white, which leaves flat parts less damped.
+            let most = if sample == SampleType::U8 { 5.0 } else { 10.0 };
+            assert!((0.9..most).contains(&longest), "{name} on {sample}: {longest}");
+            assert_same(&run(&mut *method, &first, &[&second, &unknown]), &flow, name);
+        }
+    }
+}
+
+#[test]
 fn the_median_of_three_compiles() {
     let frame = texture(Size::new(20, 20), 1);
     let options = FlowTvl1Options::default().median(3).warps(1).outer_iterations(1);

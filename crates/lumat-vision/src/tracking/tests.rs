@@ -92,3 +92,14 @@ fn tracks_keep_their_ids_and_are_replaced_when_they_leave() {
     );
     devices().into_iter().skip(1).for_each(|device| assert!(film(device) == frames));
 }
+
+#[test]
+fn faint_corners_are_not_taken_up_once_the_strong_ones_are_tracked() {
+    for device in devices() {
+        let mut frame = Image::zeros(SIZE, PixelFormat::GRAY8, device).unwrap();
+        fill(frame.crop_mut(Rect::new(30, 30, 60, 60)).unwrap(), 255).unwrap();
+        fill(frame.crop_mut(Rect::new(150, 30, 60, 60)).unwrap(), 3).unwrap();
+        let mut tracker = TrackCorners::new(&TrackCornersOptions::default().interval(1)).unwrap();
+        assert!((0..3).all(|_| tracker.update(&frame).unwrap().count().unwrap() == 4));
+    }
+}

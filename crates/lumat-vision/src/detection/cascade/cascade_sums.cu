@@ -27,8 +27,13 @@ __global__ __launch_bounds__(WARP* WARP) void sum_down(Image<u32> sums, int plan
                                                        int slant) {
     __shared__ u32 of_part[WARP][WARP];
     const int line = blockIdx.x * WARP + lane(), part = threadIdx.x / WARP;
-    const int each = (sums.height + WARP - 1) / WARP, first = part * each,
-              end = min(first + each, sums.height);
+    // The rows in which some line of the block exists.
+    const int least = blockIdx.x * WARP,
+              enters = slant < 0 ? least - plane : sums.height - least - WARP;
+    const int top = slant ? max(enters, 0) : 0,
+              bottom = slant ? min(enters + plane + WARP, sums.height) : sums.height;
+    const int each = (bottom - top + WARP - 1) / WARP, first = top + part * each,
+              end = min(first + each, bottom);
     const auto column = [&](int y) { return line + slant * y - (slant > 0 ? sums.height : 0); };
     const auto exists = [&](int y) { return u32(column(y)) < (slant ? plane : lines); };
     const auto term = [&](int y) {

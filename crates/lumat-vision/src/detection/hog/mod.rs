@@ -103,7 +103,13 @@ impl Hog {
             let padding = (padding as usize).next_multiple_of(shift);
             scales
                 .take(levels as usize)
-                .map_while(|it| Scan::new(image.size(), model.window, (it, false), stride, padding))
+                .map_while(|scale| {
+                    let scan = |padding| {
+                        Scan::new(image.size(), model.window, (scale, false), stride, padding)
+                    };
+                    // As in OpenCV, only the image itself may need the padding to hold a window.
+                    scan(padding).filter(|_| scale == 1.0 || scan(0).is_some())
+                })
                 .collect()
         })?;
         let mut for_each_grid = |visit: &mut dyn FnMut(scores::Grid<'_>) -> Result<()>| {

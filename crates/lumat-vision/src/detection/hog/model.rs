@@ -79,39 +79,38 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 }
 
 fn parse(text: &str) -> Result<Stored> {
-    if !text.contains("SVMDetector") {
+    let lines = text.split(['\n', '\r']).map(|line| line.split('#').next().unwrap_or_default());
+    let text = &lines.fold(String::new(), |text, line| text + line + " ").to_ascii_lowercase();
+    let numbers = |list| words(list).map(number).collect::<Result<_>>();
+    let Some((_, rest)) = text.split_once("svmdetector") else {
         if text.trim_start().starts_with(['<', '%']) {
             return Err(damaged!("it has no `SVMDetector`; a cascade's file is for `cascade`"));
         }
-        let lines = text.split(['\n', '\r']).map(|line| line.split('#').next().unwrap_or_default());
-        return Ok(Stored {
-            numbers: lines.flat_map(words).map(number).collect::<Result<_>>()?,
-            ..Stored::default()
-        });
-    }
-    // In XML, YAML and JSON alike, a key's numbers follow it until the next word.
-    let numbers_of = |key: &str| {
-        let after = words(text).skip_while(|&word| word != key).skip(1);
-        Vec::from_iter(after.map_while(|word| word.parse::<f64>().ok()))
+        return Ok(Stored { numbers: numbers(text)?, ..Stored::default() });
+    };
+    let (list, _) = rest.split_once([']', '<']).ok_or_else(|| damaged!("the file is cut short"))?;
+    // In XML, YAML and JSON alike, a key's values follow it until the next word.
+    let values_of = |key: &str| {
+        let after = words(text).skip_while(|word| !word.eq_ignore_ascii_case(key)).skip(1);
+        let value =
+            |word: &str| word.parse().map(|flag: bool| flag.into()).or(word.parse::<f64>()).ok();
+        Vec::from_iter(after.map_while(value).take(2))
     };
     let differs =
-        |key, wanted: &[f64]| numbers_of(key).iter().zip(wanted).any(|(a, b)| (a - b).abs() > 1e-6);
+        |key, wanted: &[f64]| values_of(key).iter().zip(wanted).any(|(a, b)| (a - b).abs() > 1e-6);
     let sigma =
-        numbers_of("winSigma").iter().any(|&it| it > 0.0).then_some(("winSigma", &[4.0][..]));
+        values_of("winSigma").iter().any(|&it| it > 0.0).then_some(("winSigma", &[4.0][..]));
     if let Some((key, wanted)) =
         FIXED.into_iter().chain(sigma).find(|(key, wanted)| differs(key, wanted))
     {
         return Err(damaged!(
             "its `{key}` is {:?}, and only {wanted:?} is supported",
-            &numbers_of(key)[..1]
+            values_of(key)
         ));
     }
-    let window = numbers_of("winSize")
+    let window = values_of("winSize")
         .first_chunk()
         .map(|&[width, height]| Size::new(width as usize, height as usize));
-    let gamma = words(text)
-        .skip_while(|&word| word != "gammaCorrection")
-        .nth(1)
-        .map(|it| !["0", "false"].contains(&it));
-    Ok(Stored { numbers: numbers_of("SVMDetector"), window, gamma })
+    let gamma = values_of("gammaCorrection").first().map(|&it| it != 0.0);
+    Ok(Stored { numbers: numbers(list)?, window, gamma })
 }

@@ -45,7 +45,7 @@ fn whole(place: f64, is_single: bool) -> f64 {
 }
 
 impl Scan {
-    /// None if the window does not fit.
+    /// None if the window does not fit, even with the padding.
     pub(super) fn new(
         image: Size,
         window: Size,
@@ -58,7 +58,7 @@ impl Scan {
         };
         let (size, reach) = (rounded(image, &|it| it / scale), rounded(window, &|it| it * scale));
         let count = |side: u32, window: usize| {
-            Some(((side as usize).checked_sub(window)? + 2 * padding) / step + 1)
+            Some((side as usize + 2 * padding).checked_sub(window)? / step + 1)
         };
         let windows =
             [count(size[0], window.width)?, count(size[1], window.height)?].map(|it| it as u32);

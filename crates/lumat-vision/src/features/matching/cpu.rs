@@ -22,8 +22,7 @@ struct Packed {
 
 impl Packed {
     fn new(set: &Set<'_>) -> Result<Self> {
-        let found = set.found.map(|it| it.to_vec::<i32>()).transpose()?;
-        let count = found.map_or(usize::MAX, |it| it[0].max(0) as usize).min(set.given.height());
+        let count = set.count()?;
         let (length, rows) = (set.words(), set.rows().byte_rows()?);
         let mut words = vec![0u32; count.next_multiple_of(LANES) * length];
         for (target, row) in words.chunks_mut(length).zip(rows).take(count) {

@@ -1,4 +1,4 @@
-//! Searches give each query its neighbours. One block then places the lists, and warps write them.
+//! Searches give each query its neighbours. One block then places the lists, and all write them.
 
 use bytemuck::{Pod, Zeroable};
 use lumat_core::gpu::Source;
@@ -167,6 +167,6 @@ pub(super) fn find(job: &Job<'_>) -> Result<Records> {
         rows
     ];
     // SAFETY: the kernel checks keypoints against their counts, and matches for room.
-    unsafe { WRITE.launch(&norm, &over_list(32 * queries, 256), &arguments) }?;
+    unsafe { WRITE.launch(&norm, &over_list(keys.size().area(), 256), &arguments) }?;
     Ok(matches)
 }

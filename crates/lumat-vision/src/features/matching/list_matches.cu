@@ -43,8 +43,8 @@ __global__ __launch_bounds__(1024) void place_lists(Image<const int> counts, con
     if (threadIdx.x == 0) *total = min(length, 0x7fffffffull);
 }
 
-// A warp takes a query, and each neighbour goes to its rank. Lists lie `step` apart, or for 0 at
-// their starts.
+// A thread takes a neighbour to its rank. Lists lie `step` apart and are sorted, or for 0 they lie
+// at their starts in any order.
 template <int NORM>
 __global__ void write_matches(const Key* keys, int step, Image<const int> counts, const int* found,
                               const Key* starts, Image<const f64> from, const int* from_found,
@@ -58,19 +58,25 @@ __global__ void write_matches(const Key* keys, int step, Image<const int> counts
                 exists ? points.at(columns.at[c], index) : __longlong_as_double(0x7ff8ll << 48);
     };
     const int queries = rows_in_use(counts, found);
-    for (int query = thread_in_grid() / WARP; query < queries; query += threads_in_grid() / WARP) {
-        const u64 start = starts[query].bits;
-        const Key* own = keys + (step ? u64(query) * step : start);
-        const int count = counts.data[query];
-        for (int index = lane(); index < count; index += WARP) {
-            u64 place = start;
-            for (int other = 0; other < count; ++other) place += own[other].bits < own[index].bits;
-            if (place >= matches.height) continue;
-            f64* row = matches.row(place);
-            row[0] = query, row[1] = own[index].place(), row[2] = distance_of<NORM>(own[index]);
-            if (!from.data) continue;
-            copy_place(from, from_found, from_columns, query, row + 3);
-            copy_place(to, to_found, to_columns, own[index].place(), row + 5);
+    if (queries == 0) return;
+    const u64 total = starts[queries - 1].bits + counts.data[queries - 1];
+    for (u64 slot = thread_in_grid(); slot < total; slot += threads_in_grid()) {
+        int query = 0;
+        for (int half = 1 << (31 - __clz(queries)); half > 0; half /= 2) {
+            if (query + half < queries && starts[query + half].bits <= slot) query += half;
         }
+        const u64 start = starts[query].bits;
+        if (start >= matches.height) return;
+        const Key* list = keys + (step ? u64(query) * step : start);
+        const Key own = list[slot - start];
+        u64 place = step ? slot : start;
+        for (int other = 0; !step && other < counts.data[query]; ++other)
+            place += list[other].bits < own.bits;
+        if (place >= matches.height) continue;
+        f64* row = matches.row(place);
+        row[0] = query, row[1] = own.place(), row[2] = distance_of<NORM>(own);
+        if (!from.data) continue;
+        copy_place(from, from_found, from_columns, query, row + 3);
+        copy_place(to, to_found, to_columns, own.place(), row + 5);
     }
 }

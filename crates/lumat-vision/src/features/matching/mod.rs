@@ -10,8 +10,8 @@ use lumat_core::engine::Chain;
 use lumat_core::kernel::on_device;
 use lumat_core::operation::{Operation, Port, PortKind, Value, required_records};
 use lumat_core::{
-    Descriptors, Image, ImageView, Operand, Records, Result, SampleType, choices, ensure, invalid,
-    options, plain_operation,
+    Descriptors, Device, Image, ImageView, Operand, Records, Result, SampleType, choices, ensure,
+    invalid, options, plain_operation,
 };
 
 use crate::checks::within;
@@ -148,6 +148,12 @@ impl<'a> Set<'a> {
         self.converted.as_ref().map_or(self.given, Image::view)
     }
 
+    /// Waits for the rows in use.
+    fn count(&self) -> Result<usize> {
+        let found = self.found.map(|it| it.to_vec::<i32>()).transpose()?;
+        Ok(found.map_or(usize::MAX, |it| it[0].max(0) as usize).min(self.given.height()))
+    }
+
     fn words(&self) -> usize {
         self.rows().row_bytes().div_ceil(4)
     }
@@ -234,6 +240,18 @@ impl MatchDescriptors {
             let mut chain = Chain::new(set.given);
             chain.convert(SampleType::F32)?;
             set.converted = Some(chain.finish()?);
+        }
+        // Lists that people make or filter lie on the host, so those on a GPU are not waited for.
+        for (set, points) in sets
+            .iter()
+            .zip(points.into_iter().flatten())
+            .filter(|(_, it)| it.device() == Device::Cpu)
+        {
+            let (points, rows) = (points.count()?, set.count()?);
+            ensure!(
+                points == rows,
+                "there are {points} keypoint(s) for {rows} descriptor(s); filter both alike"
+            );
         }
         let placed = |records| -> Result<_> {
             Ok((Placed::new(records, query.device())?, Columns::find(records, ["x", "y"])?))

@@ -47,8 +47,9 @@ plain_operation! {
     /// pixels to the right and pixels down.
     ///
     /// Without `second`, it gives the flow from the frame before to this one, and 0 for the first.
-    /// `initial` is a flow to start from. Colour is turned to gray, and floats run from 0 to 1. A side
-    /// has at most 2²⁰ pixels. Every device gives the same bits for finite samples.
+    /// `initial` is a flow to start from, where it is known. Colour is turned to gray. Floats run from 0
+    /// to 1 and integers over their type's range, so stretch 10 or 12 bits first. A side has at
+    /// most 2²⁰ pixels. Every device gives the same bits for finite samples.
     ///
     /// The options and defaults are those of OpenCV's `cuda::FarnebackOpticalFlow`. The flow is close
     /// to that of `calcOpticalFlowFarneback`, except where a pixel leaves the frame: there it follows

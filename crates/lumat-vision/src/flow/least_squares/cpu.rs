@@ -12,6 +12,7 @@ use crate::lanes::{Floats, LANES, columns, load, store};
 
 const INERTIA: f32 = 0.25;
 const LEAST_DETERMINANT: f32 = 1e-3;
+const ROUNDING: f32 = 3e-6;
 /// The repeated pixels before a line of column sums.
 const LEAD: usize = MAX_RADIUS + 1;
 
@@ -116,7 +117,8 @@ impl Level<'_> {
                 }
             }
             let [xx, xy, yy, right_x, right_y] = sums;
-            let scale = Floats::splat(simd, 1.0) / (xx * yy - xy * xy + least);
+            let scale = Floats::splat(simd, 1.0)
+                / ((xx * yy - xy * xy).max((xx + yy) * (xx + yy) * ROUNDING) + least);
             let (u, v) = (yy * right_x - xy * right_y, xx * right_y - xy * right_x);
             store_flow([u * scale, v * scale], flow, x);
         }

@@ -7,6 +7,9 @@ constexpr int THREADS = 256, TILE_WIDTH = 64, TILE_HEIGHT = 16, TERMS = 5;
 // How strongly a pixel of Lucas and Kanade's holds to its flow, as a squared gradient.
 constexpr f32 INERTIA = 0.25f;
 constexpr f32 LEAST_DETERMINANT = 1e-3f;
+// Along a straight edge the determinant cancels, and below this share of the trace's square it is
+// only rounding.
+constexpr f32 ROUNDING = 3e-6f;
 
 struct Window {
     f32 weights[32];
@@ -122,7 +125,7 @@ __global__ __launch_bounds__(THREADS) void iterate(Image<const f32> first, Image
             sums[term] = weighted_sum<RADIUS>(&columns[term][row][column], window);
         }
         const auto [xx, xy, yy, right_x, right_y] = sums;
-        const f32 determinant = xx * yy - xy * xy;
+        const f32 determinant = fmaxf(xx * yy - xy * xy, (xx + yy) * (xx + yy) * ROUNDING);
         const f32 scale = 1 / (IS_QUADRATIC ? determinant + LEAST_DETERMINANT : determinant);
         const f32 u = (yy * right_x - xy * right_y) * scale;
         const f32 v = (xx * right_y - xy * right_x) * scale;

@@ -5,9 +5,11 @@ use lumat_core::kernel::{BuiltIn, on_device};
 use lumat_core::operation::{Operation, Port, PortKind, Value, check_mask, optional_image};
 use lumat_core::{
     Image, ImageView, Operand, PixelFormat, Records, Result, SampleType, WindowSize, arguments,
-    copy_into, cuda_source, ensure, fill, options, plain_operation,
+    cuda_source, ensure, fill, options, plain_operation,
 };
-use lumat_imgproc::{DrawLines, GoodFeatures, draw_lines_in_place, good_features_masked};
+use lumat_imgproc::{
+    DrawLines, GoodFeatures, draw_lines_in_place, good_features, good_features_masked,
+};
 
 use super::points::{FlowSparseLkOptions, Follower, Places, Pyramid};
 use crate::checks::{debug_as_options, within};
@@ -28,7 +30,7 @@ options! {
     pub struct TrackCornersOptions {
         /// The most tracks, up to 100,000.
         count: u32 = 500,
-        /// The share of the strongest free corner's response that a new one must pass.
+        /// The share of the strongest corner's response that a new one must pass.
         quality: f64 = 0.05,
         /// The least distance from a new corner to any other, in pixels, up to 1000.
         distance: f64 = 10.0,
@@ -187,22 +189,23 @@ impl TrackCorners {
         let (TrackCornersOptions { count, quality, distance, .. }, frame) =
             (self.options.clone(), self.pyramids[1].level(0));
         let free = self.free.fit(frame, frame.size(), PixelFormat::GRAY8)?;
-        match mask {
-            Some(mask) => copy_into(mask, &mut *free)?,
-            None => fill(&mut *free, 1)?,
-        }
+        fill(&mut *free, 1)?;
         let taken = DrawLines::default().color(0).thickness(2 * distance.ceil() as u32 + 1);
         draw_lines_in_place(&mut *free, &state.tracks, &taken)?;
-        let options = GoodFeatures::default().count(count).quality(quality).distance(distance);
-        let corners = good_features_masked(frame, &*free, &options)?;
+        // Those that are tracked already are found again, so that they set the bar of quality.
+        let options = GoodFeatures::default().count(2 * count).quality(quality).distance(distance);
+        let corners = match mask {
+            Some(mask) => good_features_masked(frame, mask, &options)?,
+            None => good_features(frame, &options)?,
+        };
         let on_gpu = |state: &mut State| {
             let ((rows, found), (tracks, length)) = (corners.views(), state.tracks.parts_mut());
-            // SAFETY: the kernel reads rows in use, and adds no more tracks than have room.
+            // SAFETY: corners lie in the frame, and the kernel adds no more tracks than have room.
             unsafe {
                 START.launch(
                     &[],
                     &listing_block(),
-                    &arguments![rows, found, tracks, length, &mut state.next_id],
+                    &arguments![rows, found, &*free, tracks, length, &mut state.next_id],
                 )
             }
         };
@@ -210,7 +213,9 @@ impl TrackCorners {
             let (mut tracks, mut next_id) =
                 (state.tracks.read_flat()?, state.next_id.rows_mut::<f64>()?);
             let room = count as usize - tracks.len() / COLUMNS.len();
-            for corner in corners.read()?.iter().take(room) {
+            let free = free.rows::<u8>()?;
+            let is_free = |it: &&Vec<f64>| free[it[1] as usize][it[0] as usize] != 0;
+            for corner in corners.read()?.iter().filter(is_free).take(room) {
                 tracks.extend([next_id[0][0], corner[0], corner[1], corner[0], corner[1], 0.0]);
                 next_id[0][0] += 1.0;
             }

@@ -30,13 +30,19 @@ __global__ __launch_bounds__(1024) void advance_tracks(Image<const f64> tracks, 
 }
 
 __global__ __launch_bounds__(1024) void start_tracks(Image<const f64> corners, const int* found,
-                                                     Image<f64> tracks, int* count, f64* next_id) {
-    const int length = *count, added = min(rows_in_use(corners, found), tracks.height - length);
+                                                     Image<const u8> free, Image<f64> tracks,
+                                                     int* count, f64* next_id) {
+    const int total = rows_in_use(corners, found), length = *count, room = tracks.height - length;
     const f64 first_id = *next_id;
-    for (int index = threadIdx.x; index < added; index += blockDim.x) {
-        const f64* corner = corners.row(index);
-        write_track(tracks.row(length + index), first_id + index, corner, corner, 0);
+    int added = 0;
+    for (int first = 0; first < total; first += blockDim.x) {
+        const f64* corner = corners.row(min(first + threadIdx.x, total - 1));
+        const bool is_free = first + threadIdx.x < total && free.at(corner[0], corner[1]);
+        const int place = place_in_list<int>(is_free, added);
+        if (is_free && place < room)
+            write_track(tracks.row(length + place), first_id + place, corner, corner, 0);
     }
     __syncthreads();
-    if (threadIdx.x == 0) *count = length + added, *next_id = first_id + added;
+    if (threadIdx.x == 0)
+        *count = length + min(added, room), *next_id = first_id + min(added, room);
 }

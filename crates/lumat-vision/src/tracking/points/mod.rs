@@ -63,7 +63,7 @@ plain_operation! {
     /// Finds where `points` lie in `second`, by the pyramidal method of Lucas and Kanade: a row of `x`,
     /// `y`, `found` and `error` for each, in their order.
     ///
-    /// `found` is 0 for a point that left the frame or has too little texture. `error` is the mean
+    /// `found` is 0 for a point whose window has left the frame, or has too little texture. `error` is the mean
     /// difference of the two windows. `initial` has a guess for each point. Frames are u8, and colour
     /// is turned to gray. Every device gives the same bits.
     ///
