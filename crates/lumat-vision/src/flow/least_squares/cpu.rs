@@ -11,6 +11,7 @@ use crate::flow::planes::{Planes, load_flow, repeat_ends, store_flow};
 use crate::lanes::{Floats, LANES, columns, load, store};
 
 const INERTIA: f32 = 0.25;
+const EDGE_INERTIA: f32 = 1e-3;
 const LEAST_DETERMINANT: f32 = 1e-3;
 const ROUNDING: f32 = 3e-6;
 /// The repeated pixels before a line of column sums.
@@ -187,7 +188,7 @@ impl Level<'_> {
         let (here, there, stays) = self.both::<S, 3>((planes, MARGIN), place, [u, v]);
         let (gx, gy) = ((here[1] + there[1]) * (stays * 0.5), (here[2] + there[2]) * (stays * 0.5));
         let change = here[0] - there[0] + (gx * u + gy * v);
-        let (right_x, right_y) = (gx * change + u * INERTIA, gy * change + v * INERTIA);
-        [gx * gx + INERTIA, gx * gy, gy * gy + INERTIA, right_x, right_y]
+        let hold = (gx * gx + gy * gy) * EDGE_INERTIA + INERTIA;
+        [gx * gx + hold, gx * gy, gy * gy + hold, gx * change + u * hold, gy * change + v * hold]
     }
 }

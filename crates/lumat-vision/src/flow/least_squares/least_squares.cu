@@ -4,8 +4,9 @@
 #include "flow.cuh"
 
 constexpr int THREADS = 256, TILE_WIDTH = 64, TILE_HEIGHT = 16, TERMS = 5;
-// How strongly a pixel of Lucas and Kanade's holds to its flow, as a squared gradient.
-constexpr f32 INERTIA = 0.25f;
+// How strongly a pixel of Lucas and Kanade's holds to its flow, as a squared gradient and as
+// a share of its own.
+constexpr f32 INERTIA = 0.25f, EDGE_INERTIA = 1e-3f;
 constexpr f32 LEAST_DETERMINANT = 1e-3f;
 // Along a straight edge the determinant cancels, and below this share of the trace's square it is
 // only rounding.
@@ -64,8 +65,9 @@ template <bool IS_QUADRATIC> struct Frames {
             const f32 half = stays ? 0.5f : 0;
             const f32 gx = (here[1] + there[1]) * half, gy = (here[2] + there[2]) * half;
             const f32 change = here[0] - there[0] + (gx * u + gy * v);
-            write(gx * gx + INERTIA, gx * gy, gy * gy + INERTIA, gx * change + u * INERTIA,
-                  gy * change + v * INERTIA);
+            const f32 hold = (gx * gx + gy * gy) * EDGE_INERTIA + INERTIA;
+            write(gx * gx + hold, gx * gy, gy * gy + hold, gx * change + u * hold,
+                  gy * change + v * hold);
         }
     }
 };
