@@ -46,6 +46,7 @@ fn one_of_each() -> impl Iterator<Item = (FileFormat, Vec<u8>)> {
         let mut image = match format {
             FileFormat::Pbm | FileFormat::Pgm => noise((19, 11), PixelFormat::GRAY8),
             FileFormat::Pfm => noise((19, 11), PixelFormat::RGB8.with_sample(SampleType::F32)),
+            FileFormat::Flo => noise((19, 11), PixelFormat::pairs(SampleType::F32)),
             _ => noise((19, 11), PixelFormat::RGB8),
         };
         if format == FileFormat::Pbm {
