@@ -30,6 +30,8 @@ def rate(setup: Setup) -> float:
         frames = work()
         lm.synchronize("cuda")
         rates.append(frames / (time.perf_counter() - start))
+        # The next reader would work ahead, untimed, while this one closes.
+        del work
     return statistics.median(rates[1:])
 
 

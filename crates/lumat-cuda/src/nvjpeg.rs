@@ -1,13 +1,11 @@
 //! nvJPEG of CUDA 11 to 13: JPEG files to interleaved pixels in device memory.
 
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
-use std::thread;
+use std::sync::OnceLock;
 
 use crate::driver::Handle;
-use crate::event::Event;
 use crate::library::{self, Optional, function_table};
-use crate::{Error, Gpu, Result, Stream, Submission};
+use crate::{Error, Gpu, Result, Submission};
 
 const LIBRARY: Optional = Optional {
     name: "nvJPEG",
@@ -21,10 +19,6 @@ const DEFAULT_BACKEND: i32 = 0;
 const HARDWARE_BACKEND: i32 = 3;
 const OUTPUT_GRAY: i32 = 2;
 const OUTPUT_RGB: i32 = 5;
-
-/// nvJPEG parses and copies a batch on the calling thread, so several threads each take a share.
-const MOST_LANES: usize = 4;
-const FEWEST_IN_LANE: usize = 8;
 
 /// `nvjpegImage_t`.
 #[repr(C)]
@@ -88,27 +82,14 @@ impl Job<'_> {
 
 /// Decodes with the GPU's JPEG engines where it has them, and else with kernels.
 pub struct Decoder {
-    general: Arc<Backend>,
-    engines: Option<Arc<Backend>>,
-    lanes: Vec<Lane>,
+    general: Backend,
+    engines: Option<Backend>,
 }
 
-/// nvJPEG's handle for one way of decoding, which threads may share.
 struct Backend {
     functions: &'static Functions,
     gpu: &'static Gpu,
     handle: Handle,
-}
-
-/// What one thread decodes with.
-struct Lane {
-    stream: Stream,
-    general: State,
-    engines: Option<State>,
-}
-
-struct State {
-    backend: Arc<Backend>,
     state: Handle,
     header: Handle,
 }
@@ -117,12 +98,12 @@ impl Decoder {
     /// A decoder on `gpu`.
     pub fn new(gpu: &'static Gpu) -> Result<Self> {
         let general = Backend::new(gpu, DEFAULT_BACKEND)?;
-        Ok(Self { general, engines: Backend::new(gpu, HARDWARE_BACKEND).ok(), lanes: Vec::new() })
+        Ok(Self { general, engines: Backend::new(gpu, HARDWARE_BACKEND).ok() })
     }
 
     /// The width and height of a file that has one or three components.
     pub fn size_of(&self, file: &[u8]) -> Option<(usize, usize)> {
-        let Backend { functions, handle, .. } = *self.general;
+        let Backend { functions, handle, .. } = self.general;
         let (mut components, mut subsampling, mut widths, mut heights) = (0, 0, [0; 4], [0; 4]);
         // SAFETY: the file is that long, and there is room for four components.
         let status = unsafe {
@@ -149,151 +130,105 @@ impl Decoder {
         submission: &Submission<'_>,
         jobs: &[Job<'_>],
     ) -> Result<Vec<bool>> {
-        let shares = jobs.chunks(jobs.len().div_ceil(MOST_LANES).max(FEWEST_IN_LANE));
-        while self.lanes.len() < shares.len() {
-            self.lanes.push(Lane {
-                stream: Stream::new(self.general.gpu)?,
-                general: State::new(&self.general)?,
-                engines: self.engines.as_ref().and_then(|it| State::new(it).ok()),
-            });
-        }
-        let targets_are_free = Event::record(submission.stream())?;
-        let run = |(lane, share): (&mut Lane, _)| {
-            lane.stream.wait_for(&targets_are_free)?;
-            // SAFETY: the caller vouches for the targets, and the stream now follows its submission.
-            unsafe { lane.decode(share) }
-        };
-        thread::scope(|scope| {
-            let mut work = self.lanes.iter_mut().zip(shares);
-            let first = work.next();
-            let others: Vec<_> = work.map(|it| scope.spawn(|| run(it))).collect();
-            let others = others.into_iter().map(|it| it.join().expect("no lane panics"));
-            let answers: Result<Vec<_>> = first.map(run).into_iter().chain(others).collect();
-            Ok(answers?.concat())
-        })
-    }
-}
-
-impl Lane {
-    /// # Safety
-    /// Each target has the size that `size_of` gave, and this lane's stream may write it.
-    unsafe fn decode(&mut self, jobs: &[Job<'_>]) -> Result<Vec<bool>> {
-        let _context = self.stream.gpu().enter()?;
         let mut is_done = vec![false; jobs.len()];
         if let Some(engines) = &self.engines {
             let suits = |&index: &usize| !jobs[index].is_gray && engines.takes(jobs[index].file);
             let chosen: Vec<_> = (0..jobs.len()).filter(suits).collect();
             let batch: Vec<_> = chosen.iter().map(|&index| jobs[index]).collect();
             // SAFETY: the contract is the caller's.
-            let worked = !batch.is_empty() && unsafe { engines.decode_batch(&self.stream, &batch) };
-            self.stream.synchronize()?;
+            let worked = !batch.is_empty() && unsafe { engines.decode_batch(submission, &batch) };
+            submission.stream().synchronize()?;
             chosen.into_iter().for_each(|index| is_done[index] = worked);
         }
         for (job, is_done) in jobs.iter().zip(&mut is_done).filter(|(_, is_done)| !**is_done) {
             // SAFETY: the contract is the caller's.
-            *is_done = unsafe { self.general.decode_one(&self.stream, job) };
+            *is_done = unsafe { self.general.decode_one(submission, job) };
             // The next file passes through the same pinned memory.
-            self.stream.synchronize()?;
+            submission.stream().synchronize()?;
         }
         Ok(is_done)
     }
 }
 
 impl Backend {
-    fn new(gpu: &'static Gpu, kind: i32) -> Result<Arc<Self>> {
+    fn new(gpu: &'static Gpu, kind: i32) -> Result<Self> {
         let (functions, _context) = (&nvjpeg()?.functions, gpu.enter()?);
-        let mut handle = Handle::default();
-        // SAFETY: the context is current, the pointer is valid, and null allocators are allowed.
-        check("nvjpegCreateEx", unsafe { (functions.nvjpegCreateEx)(kind, 0, 0, 0, &mut handle) })?;
-        Ok(Arc::new(Self { functions, gpu, handle }))
-    }
-}
-
-impl Drop for Backend {
-    fn drop(&mut self) {
-        let Ok(_context) = self.gpu.enter() else { return };
-        // SAFETY: the handle is live, and its states are gone, since each holds this.
-        unsafe { (self.functions.nvjpegDestroy)(self.handle) };
-    }
-}
-
-impl State {
-    fn new(backend: &Arc<Backend>) -> Result<Self> {
-        let Backend { functions, gpu, handle } = **backend;
-        let (none, _context) = (Handle::default(), gpu.enter()?);
-        let mut it = Self { backend: backend.clone(), state: none, header: none };
-        // SAFETY: the context is current, the handle is live, and the pointers are valid.
+        let none = Handle::default();
+        let mut it = Self { functions, gpu, handle: none, state: none, header: none };
+        // SAFETY: the context is current, the pointers are valid, and null allocators are allowed.
         unsafe {
-            let status = (functions.nvjpegJpegStateCreate)(handle, &mut it.state);
+            check("nvjpegCreateEx", (functions.nvjpegCreateEx)(kind, 0, 0, 0, &mut it.handle))?;
+            let status = (functions.nvjpegJpegStateCreate)(it.handle, &mut it.state);
             check("nvjpegJpegStateCreate", status)?;
-            let status = (functions.nvjpegJpegStreamCreate)(handle, &mut it.header);
+            let status = (functions.nvjpegJpegStreamCreate)(it.handle, &mut it.header);
             check("nvjpegJpegStreamCreate", status).map(|()| it)
         }
     }
 
     fn takes(&self, file: &[u8]) -> bool {
-        let (Backend { functions, handle, .. }, header) = (&*self.backend, self.header);
+        let Self { functions, handle, header, .. } = *self;
         let mut is_refused = 1;
         // SAFETY: the handles are live, and the file is that long.
         unsafe {
-            (functions.nvjpegJpegStreamParseHeader)(*handle, file.as_ptr(), file.len(), header) == 0
-                && (functions.nvjpegDecodeBatchedSupported)(*handle, header, &mut is_refused) == 0
+            (functions.nvjpegJpegStreamParseHeader)(handle, file.as_ptr(), file.len(), header) == 0
+                && (functions.nvjpegDecodeBatchedSupported)(handle, header, &mut is_refused) == 0
                 && is_refused == 0
         }
     }
 
     /// # Safety
-    /// As for [`Lane::decode`].
-    unsafe fn decode_batch(&self, stream: &Stream, jobs: &[Job<'_>]) -> bool {
-        let Backend { functions, handle, .. } = *self.backend;
+    /// As for [`Decoder::decode`].
+    unsafe fn decode_batch(&self, submission: &Submission<'_>, jobs: &[Job<'_>]) -> bool {
+        let Self { functions, handle, state, .. } = *self;
         let (files, lengths): (Vec<_>, Vec<_>) =
             jobs.iter().map(|job| (job.file.as_ptr(), job.file.len())).unzip();
         let mut targets: Vec<_> = jobs.iter().map(Job::planes).collect();
         let count = jobs.len() as i32;
         // SAFETY: the lists have an entry for each job, and the caller vouches for the targets.
         unsafe {
-            (functions.nvjpegDecodeBatchedInitialize)(handle, self.state, count, 1, OUTPUT_RGB) == 0
+            (functions.nvjpegDecodeBatchedInitialize)(handle, state, count, 1, OUTPUT_RGB) == 0
                 && (functions.nvjpegDecodeBatched)(
                     handle,
-                    self.state,
+                    state,
                     files.as_ptr(),
                     lengths.as_ptr(),
                     targets.as_mut_ptr(),
-                    stream.handle(),
+                    submission.stream().handle(),
                 ) == 0
         }
     }
 
     /// # Safety
-    /// As for [`Lane::decode`].
-    unsafe fn decode_one(&self, stream: &Stream, job: &Job<'_>) -> bool {
+    /// As for [`Decoder::decode`].
+    unsafe fn decode_one(&self, submission: &Submission<'_>, job: &Job<'_>) -> bool {
         let output = if job.is_gray { OUTPUT_GRAY } else { OUTPUT_RGB };
         // SAFETY: the file is that long, and the caller vouches for the target.
         unsafe {
-            (self.backend.functions.nvjpegDecode)(
-                self.backend.handle,
+            (self.functions.nvjpegDecode)(
+                self.handle,
                 self.state,
                 job.file.as_ptr(),
                 job.file.len(),
                 output,
                 &mut job.planes(),
-                stream.handle(),
+                submission.stream().handle(),
             ) == 0
         }
     }
 }
 
-impl Drop for State {
+impl Drop for Backend {
     fn drop(&mut self) {
-        let Backend { functions, gpu, .. } = *self.backend;
-        let Ok(_context) = gpu.enter() else { return };
-        for (handle, destroy) in [
-            (self.header, functions.nvjpegJpegStreamDestroy),
-            (self.state, functions.nvjpegJpegStateDestroy),
+        let Ok(_context) = self.gpu.enter() else { return };
+        let Self { functions, handle, state, header, .. } = *self;
+        for (part, destroy) in [
+            (header, functions.nvjpegJpegStreamDestroy),
+            (state, functions.nvjpegJpegStateDestroy),
+            (handle, functions.nvjpegDestroy),
         ] {
-            if handle != Handle::default() {
+            if part != Handle::default() {
                 // SAFETY: the handle is live, and `decode` has waited for its work.
-                unsafe { destroy(handle) };
+                unsafe { destroy(part) };
             }
         }
     }

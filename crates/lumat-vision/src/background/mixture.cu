@@ -50,11 +50,13 @@ template <int C, bool IS_MOG2, int MODES> struct Cell {
     u8* stored_count;
     int stride;
 
-    LUMAT_INLINE Cell(const f32* row, int x, int width) : stride((width + 31) & ~31) {
+    // The row has `stored` modes, of which the first MODES are held.
+    LUMAT_INLINE Cell(const f32* row, int x, int width, int stored = MODES)
+        : stride((width + 31) & ~31) {
         Mode* first = (Mode*)row;
-        f32* first_weight = (f32*)(first + MODES * stride);
+        f32* first_weight = (f32*)(first + stored * stride);
         stored_shapes = first + x, stored_weights = first_weight + x;
-        stored_count = (u8*)(first_weight + MODES * stride) + x;
+        stored_count = (u8*)(first_weight + stored * stride) + x;
         count = *stored_count;
 #pragma unroll
         for (int m = 0; m < MODES; ++m) {
@@ -221,23 +223,35 @@ LUMAT_INLINE bool learn(Cell<C, false, MODES>& cell, const f32* color, const Rul
     return ahead <= rules.ratio;
 }
 
+template <int C, bool IS_MOG2, int HELD>
+LUMAT_INLINE u8 label(Cell<C, IS_MOG2, HELD>& cell, const f32* color, const Rules& rules) {
+    const bool is_background = learn(cell, color, rules);
+    cell.store();
+    if (is_background) return 0;
+    return rules.shadow_value != FOREGROUND && cell.is_shadow(color, rules) ? rules.shadow_value
+                                                                            : FOREGROUND;
+}
+
 template <class P, bool IS_MOG2, int MODES>
-__global__ __launch_bounds__(256) void update_mixture(Image<const P> frame, Image<f32> state,
-                                                      Rules rules, bool goes_up, Image<u8> mask) {
+__global__ __launch_bounds__(256, IS_MOG2&& MODES <= 5 ? 4 : 2) void update_mixture(
+    Image<const P> frame, Image<f32> state, Rules rules, bool goes_up, Image<u8> mask) {
     constexpr int C = P::CHANNELS < 3 ? 1 : 3;
     wait_for_earlier_kernels();
     auto [x, y] = thread_position();
     if (!mask.contains(x, y)) return;
     if (goes_up) y = mask.height - 1 - y;
-    Cell<C, IS_MOG2, MODES> cell(state.row(y), x, mask.width);
     f32 color[C];
 #pragma unroll
     for (int c = 0; c < C; ++c) color[c] = to_f32(frame.at(x, y)[c]);
-    const bool is_background = learn(cell, color, rules);
-    cell.store();
-    const bool may_be_shadow = !is_background && rules.shadow_value != FOREGROUND;
-    const bool is_shadow = may_be_shadow && cell.is_shadow(color, rules);
-    mask.at(x, y) = is_background ? 0 : is_shadow ? rules.shadow_value : FOREGROUND;
+    // Most pixels have a mode or two, and those spare the steps of the others.
+    constexpr int FEW = MODES < 3 ? MODES : 3;
+    Cell<C, IS_MOG2, FEW> few(state.row(y), x, mask.width, MODES);
+    if (FEW == MODES || __all_sync(__activemask(), few.count < FEW)) {
+        mask.at(x, y) = label(few, color, rules);
+    } else {
+        Cell<C, IS_MOG2, MODES> all(state.row(y), x, mask.width);
+        mask.at(x, y) = label(all, color, rules);
+    }
 }
 
 template <class P, bool IS_MOG2, int MODES>

@@ -4,12 +4,12 @@
 constexpr int CELL = 8, FEATURES = 36, WARPS = 8;
 
 // A lane takes a window, and a warp one column of its blocks. Loads from the cache limit the speed.
-__global__ __launch_bounds__(WARP* WARPS) void score_windows(Image<const f32> blocks,
-                                                             const f32* weights, f32 bias,
-                                                             int width, int height, int starts,
-                                                             int left, int top, int step,
-                                                             u32 first_number, u32 across,
-                                                             f32 threshold, Key* keys, u32* found) {
+__global__ __launch_bounds__(WARP* WARPS,
+                             3) void score_windows(Image<const f32> blocks, const f32* weights,
+                                                   f32 bias, int width, int height, int starts,
+                                                   int left, int top, int step, u32 first_number,
+                                                   u32 across, f32 threshold, Key* keys,
+                                                   u32* found) {
     __shared__ f32 of_column[WARPS][WARP];
     wait_for_earlier_kernels();
     const Position first = corner_of<WARP, 1>(blockIdx.x, starts);
@@ -23,14 +23,17 @@ __global__ __launch_bounds__(WARP* WARPS) void score_windows(Image<const f32> bl
             const f32* block = &blocks.at(min(x, starts - 1) + done + warp, first.y + down);
             const float4* own =
                 (const float4*)(weights + ((done + warp) * height + down) * FEATURES);
+            // All loads come first, so that they wait together.
+            f32 features[FEATURES], factors[FEATURES];
+#pragma unroll
+            for (int at = 0; at < FEATURES; ++at) features[at] = __ldg(block + at * stride);
 #pragma unroll
             for (int at = 0; at < FEATURES; at += 4) {
-                const float4 four = own[at / 4];
-                parts[0] += block[at * stride] * four.x,
-                    parts[1] += block[(at + 1) * stride] * four.y;
-                parts[2] += block[(at + 2) * stride] * four.z,
-                    parts[3] += block[(at + 3) * stride] * four.w;
+                const float4 four = __ldg(own + at / 4);
+                memcpy(factors + at, &four, sizeof four);
             }
+#pragma unroll
+            for (int at = 0; at < FEATURES; ++at) parts[at % 4] += features[at] * factors[at];
         }
         __syncthreads();
         of_column[warp][lane()] = (parts[0] + parts[1]) + (parts[2] + parts[3]);

@@ -124,10 +124,14 @@ pub(super) fn find(
     };
     for _ in 0..STEPS {
         let next = stepped(homography, matches, reach);
-        match worth(&next, matches, reach) {
-            less if less < most => break,
-            more => (homography, most) = (next, more),
+        let next_worth = worth(&next, matches, reach);
+        if next_worth >= most {
+            homography = next;
         }
+        if next_worth <= most {
+            break;
+        }
+        most = next_worth;
     }
     let inliers = matches.iter().enumerate().filter(|(_, it)| error(&homography, it)[0] <= reach);
     (

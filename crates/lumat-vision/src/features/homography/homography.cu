@@ -147,7 +147,9 @@ __global__ __launch_bounds__(WARP) void refine_best(Image<const f64> rows, const
             const Homography next = stepped(homography, matches, reach);
             const u32 next_worth = next.worth(matches, reach);
             if (next_worth < worth) break;
-            homography = next, worth = next_worth;
+            homography = next;
+            if (next_worth == worth) break;
+            worth = next_worth;
         }
     }
     int length = 0;

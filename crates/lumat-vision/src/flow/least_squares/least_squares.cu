@@ -92,10 +92,9 @@ template <int RADIUS> LUMAT_INLINE f32 weighted_sum(const f32* run, const Window
 }
 
 template <bool IS_QUADRATIC, int RADIUS>
-__global__ __launch_bounds__(THREADS) void iterate(Image<const f32> first, Image<const f32> second,
-                                                   Image<const f32> terms, Window window,
-                                                   bool is_last, Image<f32> next,
-                                                   Image<Flow> flow) {
+__global__ __launch_bounds__(THREADS, RADIUS <= 8 ? 4 : 2) void iterate(
+    Image<const f32> first, Image<const f32> second, Image<const f32> terms, Window window,
+    bool is_last, Image<f32> next, Image<Flow> flow) {
     constexpr int SPAN = TILE_WIDTH + 2 * RADIUS;
     __shared__ f32 columns[TERMS][TILE_HEIGHT][SPAN];
     wait_for_earlier_kernels();

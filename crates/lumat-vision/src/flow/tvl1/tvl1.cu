@@ -10,7 +10,7 @@
 constexpr int THREADS = 256, WARPS = THREADS / WARP, BATCH = 5;
 constexpr f32 CHANGE_UNITS = 1 << 24, LARGEST_CHANGE = 7;
 constexpr f32 LEAST_GRADIENT = 1.1920929e-7f;
-// Keeps square roots off their slow path.
+// Keeps the argument of a square root above 0.
 constexpr f32 TINY = 1e-20f;
 
 struct Progress {
@@ -134,10 +134,37 @@ __global__ __launch_bounds__(THREADS) void median_of_flow(Image<f32> flows, int 
     }
 }
 
+// 1 / x and the square root, rounded as ever, for x from 2^-100 to 2^100. The compiler's own take
+// these steps too, but behind a branch for other numbers, which keeps it from interleaving pixels.
+LUMAT_INLINE f32 inverse_of(f32 x) {
+#if __CUDA_ARCH__ >= 900 && !defined(LUMAT_PORTABLE)
+    f32 guess;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(guess) : "f"(x));
+    return fmaf(guess, fmaf(-x, guess, 1), guess);
+#else
+    return 1 / x;
+#endif
+}
+
+LUMAT_INLINE f32 root_of(f32 x) {
+#if __CUDA_ARCH__ >= 900 && !defined(LUMAT_PORTABLE)
+    f32 inverse;
+    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(x));
+    const f32 guess = x * inverse;
+    return fmaf(fmaf(-guess, guess, x), inverse * 0.5f, guess);
+#else
+    return sqrtf(x);
+#endif
+}
+
 constexpr int ROWS = 4;
 // Across it is even, so that pairs of pixels are aligned.
 constexpr int HALO_X = BATCH + BATCH % 2, HALO_Y = BATCH;
 constexpr int TILE_WIDTH = 2 * WARP - 2 * HALO_X, TILE_HEIGHT = WARPS * ROWS - 2 * HALO_Y;
+
+template <bool IS_SET> struct Flag {
+    static constexpr bool VALUE = IS_SET;
+};
 
 // One plane of a thread's pixels.
 struct Patch {
@@ -205,12 +232,12 @@ __global__ __launch_bounds__(THREADS, 2) void iterate_batch(Image<const f32> lin
             for (int x = 0; x < 2; ++x) {
                 const f32 gx = gradient[0].at[row][x], gy = gradient[1].at[row][x];
                 const f32 square = gx * gx + gy * gy;
-                inverse.at[row][x] = square > LEAST_GRADIENT ? -1 / fmaxf(square, TINY) : 0;
+                inverse.at[row][x] = square > LEAST_GRADIENT ? -inverse_of(square) : 0;
             }
         }
         if (u32(first.x - corner.x) >= TILE_WIDTH || first.x >= width) own_rows = 0;
 
-        for (int left = count - 1; left >= 0; --left) {
+        const auto iterate = [&](auto is_last) {
 #pragma unroll
             for (int index = 0; index < 4; ++index) {
                 bottoms[index / 2][index % 2][warp][lane()] =
@@ -238,9 +265,10 @@ __global__ __launch_bounds__(THREADS, 2) void iterate_batch(Image<const f32> lin
                         moves[c] = pull * gradient[c].at[row][x] + divergence * steps.theta;
                         flow[c].at[row][x] += moves[c];
                     }
-                    if (left == 0 && own_rows >> row & 1 && first.x + x < width) {
+                    if constexpr (decltype(is_last)::VALUE) {
                         const f32 square = moves[0] * moves[0] + moves[1] * moves[1];
-                        change += u32(fminf(square, LARGEST_CHANGE) * CHANGE_UNITS);
+                        const bool counts = own_rows >> row & 1 && first.x + x < width;
+                        change += counts ? u32(fminf(square, LARGEST_CHANGE) * CHANGE_UNITS) : 0;
                     }
                 }
             }
@@ -261,11 +289,13 @@ __global__ __launch_bounds__(THREADS, 2) void iterate_batch(Image<const f32> lin
                 const f32 dx = u32(first.x + x) < width - 1 ? (after - own) * steps.dual_step : 0;
                 const f32 dy =
                     u32(first.y + row) < height - 1 ? (under - own) * steps.dual_step : 0;
-                const f32 shrink = 1 / (sqrtf(dx * dx + dy * dy + TINY) + 1);
+                const f32 shrink = inverse_of(root_of(dx * dx + dy * dy + TINY) + 1);
                 across[c].at[row][x] = (across[c].at[row][x] + dx) * shrink;
                 down[c].at[row][x] = (down[c].at[row][x] + dy) * shrink;
             }
-        }
+        };
+        for (int done = 1; done < count; ++done) iterate(Flag<false>());
+        iterate(Flag<true>());
 #pragma unroll
         for (int c = 0; c < 2; ++c) {
             flow[c].store(of_flow, 2 * !flow_side + c, first, own_rows);

@@ -1,5 +1,6 @@
 // One level of Lucas and Kanade's method. A warp follows a point, with the window's gradients in
-// shared memory, and every lane takes the same steps. Latency limits the speed.
+// shared memory and a lane for each column. Every lane takes the same steps. The latency of the
+// points that never settle limits the speed.
 #include "vision.cuh"
 
 constexpr int WEIGHT_BITS = 14;
@@ -39,22 +40,32 @@ template <class T> LUMAT_INLINE int scharr(const T* middle, int along, int besid
 
 template <int WIDTH, int HEIGHT> struct Patch {
     static constexpr int PITCH = WIDTH + 3, AREA = WIDTH * HEIGHT;
+    // The rows of a tall window would not fit the registers.
+    static constexpr int UNROLLED = HEIGHT <= 25 ? HEIGHT + 3 : 8;
     // From one pixel before the window, less 128 so that sums stay within 31 bits.
     i8 pixels[PITCH * (HEIGHT + 3)];
     // The first frame between its pixels, in the same arrangement.
     int blended[PITCH * (HEIGHT + 2)];
     short2 gradients[AREA];
 
-    static LUMAT_INLINE int place(int index) {
-        return (index / WIDTH + 1) * PITCH + index % WIDTH + 1;
-    }
+    static LUMAT_INLINE int place(int x, int y) { return (y + 1) * PITCH + x + 1; }
 
     LUMAT_INLINE void load(const Image<const u8>& frame, const Spot& spot) {
+        const int top = spot.y - 1;
         __syncwarp();
-#pragma unroll 6
-        for (int index = lane(); index < PITCH * (HEIGHT + 3); index += WARP) {
-            const int x = reflected(spot.x - 1 + index % PITCH, frame.width);
-            pixels[index] = frame.at(x, reflected(spot.y - 1 + index / PITCH, frame.height)) - 128;
+        for (int x = lane(); x < PITCH; x += WARP) {
+            const int column = reflected(spot.x - 1 + x, frame.width);
+            if (top >= 0 && top + HEIGHT + 3 <= frame.height) {
+#pragma unroll UNROLLED
+                for (int y = 0; y < HEIGHT + 3; ++y)
+                    pixels[y * PITCH + x] = __ldg(&frame.at(column, top + y)) - 128;
+            } else {
+#pragma unroll 8
+                for (int y = 0; y < HEIGHT + 3; ++y) {
+                    pixels[y * PITCH + x] =
+                        __ldg(&frame.at(column, reflected(top + y, frame.height))) - 128;
+                }
+            }
         }
         __syncwarp();
     }
@@ -66,28 +77,43 @@ template <int WIDTH, int HEIGHT> struct Patch {
 
     // Gives the sums of the gradients' products. A pixel outside the frame adds none to the blend.
     LUMAT_INLINE void differentiate(const Image<const u8>& frame, const Spot& spot, f32* sums) {
-        for (int at = lane(); at < PITCH * (HEIGHT + 2) - 1; at += WARP)
-            blended[at] = blend(at, spot);
+        for (int x = lane(); x < PITCH - 1; x += WARP) {
+#pragma unroll UNROLLED
+            for (int y = 0; y < HEIGHT + 2; ++y)
+                blended[y * PITCH + x] = blend(y * PITCH + x, spot);
+        }
         __syncwarp();
         const bool is_whole =
             frame.contains(spot.x, spot.y) && frame.contains(spot.x + WIDTH, spot.y + HEIGHT);
         int xx = 0, xy = 0, yy = 0;
-        for (int index = lane(); index < AREA; index += WARP) {
-            const auto gradient = [&](int along, int beside) {
-                int sum = scharr(blended + place(index), along, beside);
+        const auto keep = [&](int x, int y, int gx, int gy) {
+            gx = (gx + (1 << (WEIGHT_BITS - 1))) >> WEIGHT_BITS,
+            gy = (gy + (1 << (WEIGHT_BITS - 1))) >> WEIGHT_BITS;
+            gradients[y * WIDTH + x] = {i16(gx), i16(gy)};
+            xx += gx * gx, xy += gx * gy, yy += gy * gy;
+        };
+        for (int x = lane(); x < WIDTH; x += WARP) {
+            if (is_whole) {
+#pragma unroll UNROLLED
+                for (int y = 0; y < HEIGHT; ++y) {
+                    keep(x, y, scharr(blended + place(x, y), 1, PITCH),
+                         scharr(blended + place(x, y), PITCH, 1));
+                }
+                continue;
+            }
+#pragma unroll 3
+            for (int y = 0; y < HEIGHT; ++y) {
+                int gx = 0, gy = 0;
 #pragma unroll
                 for (int k = 0; k < 4; ++k) {
-                    if (is_whole || frame.contains(spot.x + index % WIDTH + k % 2,
-                                                   spot.y + index / WIDTH + k / 2))
-                        continue;
-                    sum -= spot.weights[k] *
-                           scharr(pixels + place(index) + k / 2 * PITCH + k % 2, along, beside);
+                    const i8* tap = pixels + place(x + k % 2, y + k / 2);
+                    const int weight = frame.contains(spot.x + x + k % 2, spot.y + y + k / 2)
+                                           ? spot.weights[k]
+                                           : 0;
+                    gx += weight * scharr(tap, 1, PITCH), gy += weight * scharr(tap, PITCH, 1);
                 }
-                return (sum + (1 << (WEIGHT_BITS - 1))) >> WEIGHT_BITS;
-            };
-            const int gx = gradient(1, PITCH), gy = gradient(PITCH, 1);
-            gradients[index] = {i16(gx), i16(gy)};
-            xx += gx * gx, xy += gx * gy, yy += gy * gy;
+                keep(x, y, gx, gy);
+            }
         }
         sums[0] = f32(warp_sum<i64>(xx)) * SUM_SCALE;
         sums[1] = f32(warp_sum<i64>(xy)) * SUM_SCALE;
@@ -98,12 +124,15 @@ template <int WIDTH, int HEIGHT> struct Patch {
     LUMAT_INLINE void correlate(int (&sums)[2][4]) const {
 #pragma unroll
         for (int k = 0; k < 8; ++k) sums[k / 4][k % 4] = 0;
-        for (int index = lane(); index < AREA; index += WARP) {
-            const short2 gradient = gradients[index];
+        for (int x = lane(); x < WIDTH; x += WARP) {
+#pragma unroll UNROLLED
+            for (int y = 0; y < HEIGHT; ++y) {
+                const short2 gradient = gradients[y * WIDTH + x];
 #pragma unroll
-            for (int k = 0; k < 4; ++k) {
-                const int pixel = pixels[place(index) + k / 2 * PITCH + k % 2];
-                sums[0][k] += pixel * gradient.x, sums[1][k] += pixel * gradient.y;
+                for (int k = 0; k < 4; ++k) {
+                    const int pixel = pixels[place(x + k % 2, y + k / 2)];
+                    sums[0][k] += pixel * gradient.x, sums[1][k] += pixel * gradient.y;
+                }
             }
         }
 #pragma unroll
@@ -112,8 +141,11 @@ template <int WIDTH, int HEIGHT> struct Patch {
 
     LUMAT_INLINE f32 error(const Spot& spot) const {
         int sum = 0;
-        for (int index = lane(); index < AREA; index += WARP) {
-            sum += abs(blend(place(index), spot) - blended[place(index)]) >> (WEIGHT_BITS - 5);
+        for (int x = lane(); x < WIDTH; x += WARP) {
+#pragma unroll UNROLLED
+            for (int y = 0; y < HEIGHT; ++y) {
+                sum += abs(blend(place(x, y), spot) - blended[place(x, y)]) >> (WEIGHT_BITS - 5);
+            }
         }
         return f32(warp_sum(sum)) / (32 * AREA);
     }
@@ -176,12 +208,12 @@ LUMAT_INLINE f32 follow(Patch<WIDTH, HEIGHT>& patch, const Image<const u8>& firs
 
 // Only the coarsest level has `guesses`. The others go on from the results.
 template <int WIDTH, int HEIGHT>
-__global__ __launch_bounds__(WARP) void follow_points(Image<const u8> first, Image<const u8> second,
-                                                      Image<const f64> points, const int* found,
-                                                      Columns<2> columns, Image<const f64> guesses,
-                                                      Columns<2> guess_columns, int level,
-                                                      Limits limits, Image<f64> results,
-                                                      int* count) {
+__global__ __launch_bounds__(WARP,
+                             16) void follow_points(Image<const u8> first, Image<const u8> second,
+                                                    Image<const f64> points, const int* found,
+                                                    Columns<2> columns, Image<const f64> guesses,
+                                                    Columns<2> guess_columns, int level,
+                                                    Limits limits, Image<f64> results, int* count) {
     __shared__ Patch<WIDTH, HEIGHT> patch;
     const int total = rows_in_use(points, found);
     if (thread_in_grid() == 0) *count = total;
