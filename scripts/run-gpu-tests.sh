@@ -11,6 +11,8 @@ if [[ ${1-} == *check ]]; then
     export LUMAT_POOL=off
     runner=(compute-sanitizer --tool "$1" --error-exitcode 9 --report-api-errors no
         --require-cuda-init no --target-processes application-only)
+    # Without this, TV-L1's thousands of launches take racecheck past 100 GB.
+    [[ $1 == racecheck ]] && runner+=(--force-synchronization-limit 1)
     shift
     set -- --skip faulting_ --skip huge_ "$@"
 fi
