@@ -1,6 +1,7 @@
 // Lists whose length only the GPU knows. The host's `Candidates` owns their memory and orders them.
 #pragma once
 
+#include "lumat/reduce.cuh"
 #include "lumat/rows.cuh"
 
 namespace lumat {
@@ -18,12 +19,7 @@ struct Key {
 // this together, and the warp makes one atomic addition.
 LUMAT_INLINE u32 reserve_slots(u32* found, u32 count) {
     if (!__any_sync(ALL_LANES, count)) return 0;
-    u32 end = count;
-#pragma unroll
-    for (int distance = 1; distance < WARP; distance *= 2) {
-        const u32 before = __shfl_up_sync(ALL_LANES, end, distance);
-        if (lane() >= distance) end += before;
-    }
+    const u32 end = warp_running_sum(count);
     const u32 start = lane() == WARP - 1 ? atomicAdd(found, end) : 0;
     return __shfl_sync(ALL_LANES, start, WARP - 1) + end - count;
 }

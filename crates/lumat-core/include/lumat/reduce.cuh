@@ -21,6 +21,29 @@ template <class T> LUMAT_INLINE int dot_of_four(u32 a, u32 b, int sum) {
     return sum;
 }
 
+// The distance between each two of four unsigned bytes.
+LUMAT_INLINE u32 byte_distances(u32 first, u32 second) {
+    u32 gaps;
+    asm("vabsdiff4.u32.u32.u32 %0, %1, %2, %3;" : "=r"(gaps) : "r"(first), "r"(second), "r"(0));
+    return gaps;
+}
+
+// The greater or the lesser of each half. Hopper joins two of these into one instruction.
+template <bool GREATER> LUMAT_INLINE u32 extreme_halves(u32 a, u32 b) {
+#if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ >= 12 && !defined(LUMAT_PORTABLE)
+    u32 result;
+    if constexpr (GREATER) {
+        asm("max.u16x2 %0, %1, %2;" : "=r"(result) : "r"(a), "r"(b));
+    } else {
+        asm("min.u16x2 %0, %1, %2;" : "=r"(result) : "r"(a), "r"(b));
+    }
+    return result;
+#else
+    const auto pick = [](u32 x, u32 y) { return GREATER ? ::max(x, y) : ::min(x, y); };
+    return __byte_perm(pick(a << 16, b << 16), pick(a, b), 0x7632);
+#endif
+}
+
 // The value of the lane `distance` above this one. T is any type made of whole words.
 template <class T> LUMAT_INLINE T shuffle_down(T value, int distance) {
     static_assert(sizeof(T) % 4 == 0, "values move as 32-bit words");
@@ -53,6 +76,28 @@ LUMAT_INLINE u32 warp_min(u32 value) {
     }
     return value;
 #endif
+}
+
+// The sum over a warp, for every lane.
+template <class T> LUMAT_INLINE T warp_sum(T value) {
+#if __CUDA_ARCH__ >= 800 && !defined(LUMAT_PORTABLE)
+    if (is_same<T, int>) return __reduce_add_sync(ALL_LANES, int(value));
+#endif
+#pragma unroll
+    for (int distance = WARP / 2; distance > 0; distance /= 2) {
+        value += __shfl_xor_sync(ALL_LANES, value, distance);
+    }
+    return value;
+}
+
+// The sum over this lane and those before it.
+template <class T> LUMAT_INLINE T warp_running_sum(T value) {
+#pragma unroll
+    for (int distance = 1; distance < WARP; distance *= 2) {
+        const T before = __shfl_up_sync(ALL_LANES, value, distance);
+        if (int(threadIdx.x % WARP) >= distance) value += before;
+    }
+    return value;
 }
 
 // Combines the values of a block of THREADS, a power of two. Thread 0 gets the result. Two calls

@@ -59,12 +59,6 @@ __global__ void clip_gradients(Image<const T> left, Image<const T> right, Image<
     if (x < target.width && !is_searched) target.at(x, y) = missing();
 }
 
-LUMAT_INLINE u32 byte_distances(u32 first, u32 second) {
-    u32 gaps;
-    asm("vabsdiff4.u32.u32.u32 %0, %1, %2, %3;" : "=r"(gaps) : "r"(first), "r"(second), "r"(0));
-    return gaps;
-}
-
 // A word whose first `count` bytes are 1, for any count.
 LUMAT_INLINE u32 first_bytes(int count) {
     return count <= 0 ? 0 : 0x01010101u >> 8 * (4 - min(count, 4));

@@ -143,11 +143,7 @@ __global__ void __launch_bounds__(COUNTING_THREADS)
         earlier += counts[block];
     }
     earlier = block_reduce<COUNTING_THREADS>(earlier);
-#pragma unroll
-    for (int distance = 1; distance < WARP; distance *= 2) {
-        const int before = __shfl_up_sync(ALL_LANES, through_lane, distance);
-        if (lane() >= distance) through_lane += before;
-    }
+    through_lane = warp_running_sum(through_lane);
     if (lane() == WARP - 1) in_warp[threadIdx.x / WARP] = through_lane;
     if (threadIdx.x == 0) in_earlier_blocks = earlier;
     __syncthreads();

@@ -3,6 +3,7 @@
 // A lane copies ROWS pixels of a column. That takes a hundredth of the time of any search.
 #pragma once
 
+#include "lumat/reduce.cuh"
 #include "lumat/window.cuh"
 
 namespace lumat {
@@ -39,17 +40,10 @@ template <class In, class Out> struct PaddedWords : Schedule {
 
 LUMAT_INLINE u32 byte_of(u32 word, int index) { return sample_in<u8>(&word, index); }
 
-// The sum of the products of the bytes of two words, plus `sum`.
-LUMAT_INLINE u32 add_byte_products(u32 first, u32 second, u32 sum) {
-    asm("dp4a.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(first), "r"(second));
-    return sum;
-}
-
 // The squared distance between the bytes of two words, plus `sum`.
 LUMAT_INLINE u32 add_squared_distance(u32 first, u32 second, u32 sum) {
-    u32 gaps;
-    asm("vabsdiff4.u32.u32.u32 %0, %1, %2, %3;" : "=r"(gaps) : "r"(first), "r"(second), "r"(0));
-    return add_byte_products(gaps, gaps, sum);
+    const u32 gaps = byte_distances(first, second);
+    return dot_of_four<u8>(gaps, gaps, sum);
 }
 
 // The squared distance between the first CHANNELS of two pixels of floats.

@@ -2,17 +2,9 @@
 // to count does this, a warp taking a stretch of levels, 32 at a time. Latency limits it.
 
 #include "count.cuh"
+#include "lumat/reduce.cuh"
 
 namespace lumat {
-
-LUMAT_INLINE u64 through_lane(u64 sum) {
-#pragma unroll
-    for (int distance = 1; distance < WARP; distance *= 2) {
-        const u64 earlier = __shfl_up_sync(ALL_LANES, sum, distance);
-        if (lane() >= distance) sum += earlier;
-    }
-    return sum;
-}
 
 // A sum over the levels: of those before the warp's next ones, and of all.
 struct Running {
@@ -20,7 +12,7 @@ struct Running {
 
     // The sum through this lane's level, whose own part is `term`.
     LUMAT_INLINE u64 add(u64 term) {
-        const u64 sum = before + through_lane(term);
+        const u64 sum = before + warp_running_sum<u64>(term);
         before = __shfl_sync(ALL_LANES, sum, WARP - 1);
         return sum;
     }
@@ -32,7 +24,7 @@ LUMAT_INLINE Running running_sum(u64 own) {
     __syncthreads();
     if (lane() == 0) of_warp[threadIdx.x / WARP] = own;
     __syncthreads();
-    const u64 whole = of_warp[lane()], warps = through_lane(whole);
+    const u64 whole = of_warp[lane()], warps = warp_running_sum<u64>(whole);
     return {__shfl_sync(ALL_LANES, warps - whole, threadIdx.x / WARP),
             __shfl_sync(ALL_LANES, warps, WARP - 1)};
 }

@@ -65,16 +65,6 @@ __global__ void __launch_bounds__(THREADS) measure_template(Image<const P> patte
     *reinterpret_cast<Figures*>(result) = figures;
 }
 
-// The total of this lane's value and those of all lanes below it.
-template <class T> LUMAT_INLINE T running_total(T value) {
-#pragma unroll
-    for (int distance = 1; distance < WARP; distance *= 2) {
-        const T below = __shfl_up_sync(ALL_LANES, value, distance);
-        if (threadIdx.x % WARP >= distance) value += below;
-    }
-    return value;
-}
-
 // A warp writes the sums over `width` pixels for a run of places in one row. The result has the
 // places of each kind of sum side by side, and those kinds one after another.
 template <class P, class Sum>
@@ -93,7 +83,7 @@ __global__ void __launch_bounds__(THREADS)
         const Window pixel = sums_of<Sum>(row[x]);
         window = each_channel<Window>([&](int c) { return window[c] + pixel[c]; });
     }
-    window = each_channel<Window>([&](int c) { return running_total(window[c]); });
+    window = each_channel<Window>([&](int c) { return warp_running_sum(window[c]); });
     for (int base = start; base < end; base += WARP) {
         const int x = base + lane;
         const Window entering = x < end ? sums_of<Sum>(row[x + width - 1]) : Window{};
@@ -101,7 +91,7 @@ __global__ void __launch_bounds__(THREADS)
 #pragma unroll
         for (int c = 0; c <= P::CHANNELS; ++c) {
             const Sum before = __shfl_sync(ALL_LANES, window[c], WARP - 1);
-            window[c] = before + running_total(entering[c] - leaving[c]);
+            window[c] = before + warp_running_sum(entering[c] - leaving[c]);
             if (x < end) result.at(c * places + x, y) = window[c];
         }
     }

@@ -50,7 +50,7 @@ LUMAT_INLINE Sums<COLORS> gather(const Source& taps, Box box, Pixel<u8, CHANNELS
             tally += 1 + (x << TALLY_BITS);
 #pragma unroll
             for (int c = 0; c < COLORS; ++c) {
-                colors[c] = add_byte_products(word, 1 << 8 * c, colors[c]);
+                colors[c] = dot_of_four<u8>(word, 1 << 8 * c, colors[c]);
             }
         }
         add_tally(sums, tally, y - box.top);

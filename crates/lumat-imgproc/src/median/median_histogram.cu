@@ -2,6 +2,7 @@
 // in shared memory. Updating it limits both schedules.
 #pragma once
 
+#include "lumat/reduce.cuh"
 #include "lumat/window.cuh"
 
 namespace lumat {
@@ -57,11 +58,7 @@ template <class In, class Out> struct MedianSliding : Schedule {
             const int bin = lane() * EACH + index;
             sums[index] = sum += shared.counts[0][bin] - shared.counts[1][bin];
         }
-#pragma unroll
-        for (int distance = 1; distance < WARP; distance *= 2) {
-            const u32 earlier = __shfl_up_sync(ALL_LANES, sum, distance);
-            if (lane() >= distance) sum += earlier;
-        }
+        sum = warp_running_sum(sum);
 #pragma unroll
         for (int index = 0; index < EACH; ++index)
             shared.below[lane() * EACH + index + 1] = sum - sums[EACH - 1] + sums[index];

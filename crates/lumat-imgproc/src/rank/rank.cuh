@@ -5,25 +5,10 @@
 // whatever the number of channels. Instructions limit it.
 #pragma once
 
+#include "lumat/reduce.cuh"
 #include "lumat/window.cuh"
 
 namespace lumat {
-
-// The greater or the lesser of each half. Hopper joins two of these into one instruction.
-template <bool GREATER> LUMAT_INLINE u32 extreme_halves(u32 a, u32 b) {
-#if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ >= 12 && !defined(LUMAT_PORTABLE)
-    u32 result;
-    if constexpr (GREATER) {
-        asm("max.u16x2 %0, %1, %2;" : "=r"(result) : "r"(a), "r"(b));
-    } else {
-        asm("min.u16x2 %0, %1, %2;" : "=r"(result) : "r"(a), "r"(b));
-    }
-    return result;
-#else
-    const auto pick = [](u32 x, u32 y) { return GREATER ? ::max(x, y) : ::min(x, y); };
-    return __byte_perm(pick(a << 16, b << 16), pick(a, b), 0x7632);
-#endif
-}
 
 // The samples of one word. Bytes take two parts, where each is the top of a half: what lies below
 // it can only break ties, so it need not be cleared.

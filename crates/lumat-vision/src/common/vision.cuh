@@ -47,28 +47,6 @@ template <class T> LUMAT_INLINE int rows_in_use(const Image<T>& rows, const int*
     return found ? clamp_from_zero(*found, rows.height) : rows.height;
 }
 
-// The sum over a warp, for every lane.
-template <class T> LUMAT_INLINE T warp_sum(T value) {
-#if __CUDA_ARCH__ >= 800 && !defined(LUMAT_PORTABLE)
-    if (is_same<T, int>) return __reduce_add_sync(ALL_LANES, int(value));
-#endif
-#pragma unroll
-    for (int distance = WARP / 2; distance > 0; distance /= 2) {
-        value += __shfl_xor_sync(ALL_LANES, value, distance);
-    }
-    return value;
-}
-
-// The sum over this lane and those before it.
-template <class T> LUMAT_INLINE T warp_running_sum(T value) {
-#pragma unroll
-    for (int distance = 1; distance < WARP; distance *= 2) {
-        const T before = __shfl_up_sync(ALL_LANES, value, distance);
-        if (lane() >= distance) value += before;
-    }
-    return value;
-}
-
 // Where this thread's `count` items go in a list that a block fills in the order of its threads.
 // Every thread calls this, and `length` grows by the items of them all.
 template <class T> LUMAT_INLINE T place_in_list(T count, T& length) {

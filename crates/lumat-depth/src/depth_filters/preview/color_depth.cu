@@ -1,21 +1,12 @@
 // A thread finds the colour of one of the 65536 depths. To equalise, every block adds up all counts
 // for itself, which is quicker than a second launch; the latency of those loads limits the speed.
+#include "lumat/reduce.cuh"
 #include "lumat/rows.cuh"
 
 using namespace lumat;
 
 constexpr int DEPTHS = 1 << 16;
 constexpr int THREADS = 1024;
-
-// The sum over this lane and those below it.
-LUMAT_INLINE u32 warp_prefix(u32 value) {
-#pragma unroll
-    for (int step = 1; step < WARP; step *= 2) {
-        const u32 lower = __shfl_up_sync(ALL_LANES, value, step);
-        if (lane() >= step) value += lower;
-    }
-    return value;
-}
 
 // The share of the pixels with depth that lie at this thread's depth, or nearer.
 LUMAT_INLINE f32 share_of_pixels(const f64* counts) {
@@ -30,12 +21,14 @@ LUMAT_INLINE f32 share_of_pixels(const f64* counts) {
         if (block < blockIdx.x) in_earlier_blocks += count;
         if (block == blockIdx.x) own = count;
     }
-    total = warp_prefix(total), in_earlier_blocks = warp_prefix(in_earlier_blocks);
-    own = warp_prefix(own);
+    total = warp_running_sum(total), in_earlier_blocks = warp_running_sum(in_earlier_blocks);
+    own = warp_running_sum(own);
     if (lane() == WARP - 1)
         totals[warp] = total, earlier[warp] = in_earlier_blocks, owns[warp] = own;
     __syncthreads();
-    const auto sum = [](u32 value) { return __shfl_sync(ALL_LANES, warp_prefix(value), WARP - 1); };
+    const auto sum = [](u32 value) {
+        return __shfl_sync(ALL_LANES, warp_running_sum(value), WARP - 1);
+    };
     const u32 before = sum(earlier[lane()] + (lane() < warp ? owns[lane()] : 0));
     return f32(before + own) / f32(sum(totals[lane()]));
 }

@@ -37,8 +37,8 @@ template <class T, bool IS_MAX> struct Extreme {
                 const u32 left_out = is_whole ? 0 : ~(run.included_of_four(group) * 0xff);
                 const u32 four = (run.samples_of_four(group, c) ^ FLIP) | left_out;
                 const u32 places = (0x03020100 + 0x04040404 * group) | left_out;
-                keys = lower_of_halves(keys, __byte_perm(places, four, 0x5140));
-                keys = lower_of_halves(keys, __byte_perm(places, four, 0x7362));
+                keys = extreme_halves<false>(keys, __byte_perm(places, four, 0x5140));
+                keys = extreme_halves<false>(keys, __byte_perm(places, four, 0x7362));
             }
             const u32 key = ::min(keys >> 16, keys & 0xffff);
             best = T(key >> 8 ^ FLIP), first = key & 0xff;

@@ -60,16 +60,6 @@ struct Int128 {
     }
 };
 
-// The lower of each 16-bit half.
-LUMAT_INLINE u32 lower_of_halves(u32 a, u32 b) {
-#if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ >= 12 && !defined(LUMAT_PORTABLE)
-    asm("min.u16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
-    return a;
-#else
-    return __byte_perm(::min(a & 0xffff, b & 0xffff), ::min(a, b), 0x7610);
-#endif
-}
-
 // 1 in each byte that is not zero.
 LUMAT_INLINE u32 nonzero_bytes(u32 four) {
     return (((four & 0x7f7f7f7f) + 0x7f7f7f7f) | four) >> 7 & 0x01010101;

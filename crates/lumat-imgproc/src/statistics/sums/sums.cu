@@ -24,11 +24,7 @@ template <int C> struct FloatSums {
 // The distance between each two of four 8-bit samples of type T.
 template <class T> LUMAT_INLINE u32 distances_of_four(u32 a, u32 b) {
     constexpr u32 SIGNS = is_unsigned<T> ? 0 : 0x80808080;
-    u32 distances;
-    asm("vabsdiff4.u32.u32.u32 %0, %1, %2, %3;"
-        : "=r"(distances)
-        : "r"(a ^ SIGNS), "r"(b ^ SIGNS), "r"(0));
-    return distances;
+    return byte_distances(a ^ SIGNS, b ^ SIGNS);
 }
 
 // With PAIRED, the terms are those of the difference from a second image.
@@ -59,7 +55,8 @@ template <class P, bool MASKED, int THREADS, int TERM, bool PAIRED> struct TermS
             if (TERM == MAGNITUDE) sum = dot_of_four<u8>(four, ones, sum);
             if (TERM == SQUARE) sum = dot_of_four<u8>(four, kept, sum);
             if (TERM == NONZERO) sum = dot_of_four<u8>(nonzero_bytes(four), ones, sum);
-            complements = lower_of_halves(complements, lower_of_halves(~kept, ~kept << 8));
+            complements =
+                extreme_halves<false>(complements, extreme_halves<false>(~kept, ~kept << 8));
         }
         const u64 largest = ~::min(complements, complements << 16) >> 24;
         totals[c] = TERM == LARGEST ? ::max(totals[c], largest) : totals[c] + sum;

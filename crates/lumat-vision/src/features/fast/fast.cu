@@ -5,21 +5,6 @@
 
 constexpr int THREADS = 256, TILE_WIDTH = 64, TILE_HEIGHT = 30, RADIUS = 3;
 
-// Of each half.
-template <bool IS_GREATER> LUMAT_INLINE u32 extreme(u32 a, u32 b) {
-#if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ >= 12 && !defined(LUMAT_PORTABLE)
-    if constexpr (IS_GREATER) {
-        asm("max.u16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
-    } else {
-        asm("min.u16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
-    }
-    return a;
-#else
-    const auto pick = [](u32 x, u32 y) { return IS_GREATER ? max(x, y) : min(x, y); };
-    return __byte_perm(pick(a << 16, b << 16), pick(a, b), 0x7632);
-#endif
-}
-
 template <int PITCH> LUMAT_INLINE int strength_at(const u32* own) {
     constexpr int ACROSS[] = {0, 1, 2, 3, 3, 3, 2, 1, 0, -1, -2, -3, -3, -3, -2, -1};
     u32 circle[16], twos[8], fours[8], best = *own;
@@ -27,15 +12,15 @@ template <int PITCH> LUMAT_INLINE int strength_at(const u32* own) {
     for (int k = 0; k < 16; ++k) circle[k] = own[ACROSS[(k + 12) % 16] * PITCH + ACROSS[k]];
 #pragma unroll
     for (int k = 0; k < 8; ++k)
-        twos[k] = extreme<false>(circle[2 * k + 1], circle[(2 * k + 2) % 16]);
+        twos[k] = extreme_halves<false>(circle[2 * k + 1], circle[(2 * k + 2) % 16]);
 #pragma unroll
-    for (int k = 0; k < 8; ++k) fours[k] = extreme<false>(twos[k], twos[(k + 1) % 8]);
+    for (int k = 0; k < 8; ++k) fours[k] = extreme_halves<false>(twos[k], twos[(k + 1) % 8]);
     // Two arcs share eight pixels.
 #pragma unroll
     for (int k = 0; k < 8; ++k) {
-        const u32 ends = extreme<true>(circle[2 * k], circle[(2 * k + 9) % 16]);
-        best =
-            extreme<true>(best, extreme<false>(extreme<false>(fours[k], fours[(k + 2) % 8]), ends));
+        const u32 ends = extreme_halves<true>(circle[2 * k], circle[(2 * k + 9) % 16]);
+        best = extreme_halves<true>(
+            best, extreme_halves<false>(extreme_halves<false>(fours[k], fours[(k + 2) % 8]), ends));
     }
     best -= *own;
     return max(best & 0xffff, best >> 16);
