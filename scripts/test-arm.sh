@@ -17,8 +17,9 @@ packages=(--workspace --exclude lumat-py)
 if [[ ${1-} == --quick ]]; then
     shift
     skipped+=(upscale every_triple large_masks the_largest_block damaged_and_outsized)
-    packages+=(--exclude lumat-cli)
-    echo "SKIPPED: the tests of the command, which has no SIMD of its own"
+    skipped+=(large_sizes large_small_large every_format wild_options huge_pitches)
+    packages+=(--exclude lumat-cli --exclude lumat-checks)
+    echo "SKIPPED: the tests of the command and the manual, which have no SIMD of their own"
 fi
 echo "SKIPPED: tests whose names hold: ${skipped[*]}"
 

@@ -1,7 +1,7 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from types import EllipsisType
-from typing import Any, ClassVar, NoReturn, final, overload
+from typing import Any, ClassVar, NoReturn, TypeVar, final, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,6 +11,7 @@ from ._frames import RgbdFrame, VideoFrame
 from ._types import Boxes, Device, DType, Extrinsics, ImageLike, Intrinsics, Numbers, Path, Size
 
 _Index: TypeAlias = slice | EllipsisType | tuple[slice | EllipsisType, ...]
+_Places = TypeVar("_Places")
 _Floats: TypeAlias = NDArray[np.float64]
 _Rectification: TypeAlias = tuple[Sequence[ArrayLike], Sequence[Camera]]
 
@@ -175,7 +176,7 @@ class Placement:
     def resized(self) -> tuple[int, int]: ...
     @property
     def source(self) -> tuple[int, int, int, int]: ...
-    def to_source(self, x: float, y: float) -> tuple[float, float]: ...
+    def to_source(self, x: _Places, y: _Places) -> tuple[_Places, _Places]: ...
 
 @final
 class Camera:
@@ -185,7 +186,7 @@ class Camera:
         matrix: ArrayLike | Intrinsics,
         distortion: ArrayLike | None = None,
         *,
-        model: str = "brown_conrady",
+        model: object = None,
         size: Size | None = None,
     ) -> Camera: ...
     @property
@@ -558,6 +559,7 @@ def read_camera(path: Path, *, model: str | None = None, camera: int | None = No
 def read_stereo_calibration(
     *paths: Path | Sequence[Path],
     unit: str | None = None,
+    square: float | None = None,
     model: str | None = None,
     camera: int | None = None,
     right_camera: int | None = None,
@@ -576,9 +578,15 @@ def sample_stereo_pair(size: Size | None = None) -> tuple[Image, Image, Image]: 
 def sample_stereo_calibration(size: Size | None = None) -> StereoCalibration: ...
 def sample_rgbd_frames(size: Size | None = None) -> tuple[Image, Image]: ...
 def sample_rgbd_calibration(size: Size | None = None) -> RgbdCalibration: ...
-def read_disparity(path: Path, *, scale: float | None = None) -> Image: ...
+def read_disparity(
+    path: Path, *, scale: float | None = None, max_pixels: int | None = None
+) -> Image: ...
 def write_disparity(path: Path, disparity: ImageLike) -> None: ...
-def read_flow(path: Path) -> Image: ...
+def disparity_errors(disparity: ImageLike, truth: ImageLike) -> dict[str, float]: ...
+def check_stereo_pair(
+    left: ImageLike, right: ImageLike, *, disparities: int = 128, min_disparity: int = 0
+) -> str | None: ...
+def read_flow(path: Path, *, max_pixels: int | None = None) -> Image: ...
 def write_flow(path: Path, flow: ImageLike) -> None: ...
 def asstream(stream: object, device: Device = None) -> Stream: ...
 def devices() -> list[str]: ...

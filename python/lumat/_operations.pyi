@@ -29,11 +29,11 @@ __all__ = ['abs', 'absdiff', 'adaptive_threshold', 'add', 'add_weighted', 'affin
     'polar_to_cart', 'pow', 'premultiply', 'preprocess', 'project_points', 'pyr_down', 'pyr_up',
     'rect_stddev', 'reduce', 'remap', 'remove_speckles', 'resize', 'rotate', 'row_sum',
     'running_average', 'RunningAverage', 'scale_add', 'scharr', 'separable', 'shift_left',
-    'shift_right', 'sobel', 'spatial_filter', 'split', 'split_infrared', 'sqrt', 'square',
-    'stereo_bm', 'StereoBm', 'stereo_sgm', 'StereoSgm', 'subtract', 'sum', 'suppress_boxes',
-    'swap_channels', 'tag', 'temporal_filter', 'TemporalFilter', 'threshold', 'track_corners',
-    'TrackCorners', 'transform_points', 'transpose', 'undistort', 'Undistort', 'upscale', 'Upscale',
-    'warp_affine', 'warp_perspective']
+    'shift_right', 'sobel', 'solarize', 'spatial_filter', 'split', 'split_infrared', 'sqrt',
+    'square', 'stereo_bm', 'StereoBm', 'stereo_sgm', 'StereoSgm', 'subtract', 'sum',
+    'suppress_boxes', 'swap_channels', 'tag', 'temporal_filter', 'TemporalFilter', 'threshold',
+    'track_corners', 'TrackCorners', 'transform_points', 'transpose', 'undistort', 'Undistort',
+    'upscale', 'Upscale', 'warp_affine', 'warp_perspective']
 
 def abs(image: ImageLike, *, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Gives each sample's absolute value, in the same format.
@@ -430,16 +430,16 @@ def color_depth(image: ImageLike, *, scheme: str = 'jet', min: float | None = No
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
 
-def color_disparity(image: ImageLike, *, low: float | None = None, high: float | None = None, palette: str = 'turbo', out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+def color_disparity(image: ImageLike, *, min: float | None = None, max: float | None = None, palette: str = 'turbo', out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Shows disparity or depth in false colours, as RGB u8, and black where it is NaN or infinite.
 
-    Values outside `low` to `high` take the nearer end's colour, and all take the first if the
+    Values outside `min` to `max` take the nearer end's colour, and all take the first if the
     range is empty. A bound that is unset is measured on the device, without waiting for it. Set
     both for video, so that colours keep their meaning. Every device gives the same pixels.
 
     Args:
-        low: The value that takes the first colour. Unset, it is the map's smallest.
-        high: The value that takes the last colour. Unset, it is the map's largest.
+        min: The value that takes the first colour. Unset, it is the map's smallest.
+        max: The value that takes the last colour. Unset, it is the map's largest.
         palette: The colours. One of: viridis, inferno, magma, plasma, turbo, jet, hot, bone, hsv,
             rainbow, ocean, cool, spring, summer, autumn, winter.
         out: What to write to and give back, in place of a new result.
@@ -817,7 +817,8 @@ def draw_boxes(image: ImageLike, boxes: Rows, *, color: Numbers | None = None, t
     or filled, this equals OpenCV's `rectangle`; thicker outlines have square corners.
 
     Args:
-        boxes: (x, y, width, height) for each item: of the one image, or one in each.
+        boxes: (x, y, width, height) for each item, rounded and cut to its image: of the one image,
+            or for each image a box or a list of them.
         color: In the image's channel order; alpha may be left out. Unset, it is green in RGB or
             BGR, and white in gray.
         thickness: The width of the outline, in pixels.
@@ -932,7 +933,7 @@ def expression(image: ImageLike, other: ImageLike | None = None, *, code: Text |
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
 
-def fast(image: ImageLike, mask: ImageLike | None = None, *, threshold: int = 10, suppression: bool = True, limit: int | None = None) -> Records:
+def fast(image: ImageLike, mask: ImageLike | None = None, *, threshold: int = 10, suppression: bool = True, count: int | None = None) -> Records:
     r"""Finds corners by the FAST test, 9 of 16, as rows of `x`, `y` and `response` in the order of the
     pixels.
 
@@ -943,7 +944,7 @@ def fast(image: ImageLike, mask: ImageLike | None = None, *, threshold: int = 10
     Args:
         threshold: How much brighter or darker the arc must be, up to 255.
         suppression: Whether a corner must be stronger than its eight neighbours.
-        limit: The most corners to give. Unset, there is room for all.
+        count: The most corners to give. Unset, there is room for all.
     """
 
 class Fast:
@@ -957,9 +958,9 @@ class Fast:
     Args:
         threshold: How much brighter or darker the arc must be, up to 255.
         suppression: Whether a corner must be stronger than its eight neighbours.
-        limit: The most corners to give. Unset, there is room for all.
+        count: The most corners to give. Unset, there is room for all.
     """
-    def __init__(self, *, threshold: int = 10, suppression: bool = True, limit: int | None = None) -> None: ...
+    def __init__(self, *, threshold: int = 10, suppression: bool = True, count: int | None = None) -> None: ...
     def __call__(self, image: ImageLike, mask: ImageLike | None = None) -> Records: ...
     def reset(self) -> None: ...
 
@@ -1328,7 +1329,8 @@ def group_boxes(boxes: Rows, *, neighbors: int = 1, epsilon: float = 0.2) -> Rec
     a mean that falls halfway between pixels.
 
     Args:
-        boxes: (x, y, width, height) for each item: of the one image, or one in each.
+        boxes: (x, y, width, height) for each item, rounded and cut to its image: of the one image,
+            or for each image a box or a list of them.
         neighbors: A group needs more boxes than this. With 0, nothing is merged or dropped.
         epsilon: How far the sides of like boxes may differ, as a share of their size, up to 10.
     """
@@ -1672,7 +1674,7 @@ def magnitude_squared(image: ImageLike, y: ImageLike | None = None, *, out: Imag
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
 
-def match_descriptors(query: Descriptors | ImageLike, train: Descriptors | ImageLike, query_points: Rows | None = None, train_points: Rows | None = None, *, norm: str | None = None, k: int | None = None, radius: float | None = None, ratio: float | None = None, cross_check: bool = False, limit: int = 1000000) -> Records:
+def match_descriptors(query: Descriptors | ImageLike, train: Descriptors | ImageLike, query_points: Rows | None = None, train_points: Rows | None = None, *, norm: str | None = None, k: int | None = None, radius: float | None = None, ratio: float | None = None, cross_check: bool = False, count: int = 1000000) -> Records:
     r"""Finds the rows of `train` that are nearest to each row of `query`, as rows of `query`, `train`
     and `distance`: by query, and then nearest first.
 
@@ -1689,7 +1691,7 @@ def match_descriptors(query: Descriptors | ImageLike, train: Descriptors | Image
         ratio: Lowe's test: keep the nearest only if it is under this share of the next one's
             distance.
         cross_check: Keep the nearest only if the query is the nearest to it in turn.
-        limit: The most matches to give, when they are all those within a radius.
+        count: The most matches to give, when they are all those within a radius.
     """
 
 def match_template(image: ImageLike, template: ImageLike, *, method: str = 'ccoeff_normed', out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
@@ -1847,7 +1849,7 @@ class Mog:
         background_ratio: The first Gaussians are background until their weights pass this.
         noise_sigma: The least standard deviation of a channel.
         variance: The variance of a new Gaussian's channels.
-        background: Whether each frame also gives the background's picture.
+        background: Whether a pipeline's step or a Python call also gives the background's picture.
         out: What to write to and give back, in place of a new result.
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
@@ -1882,7 +1884,7 @@ class Mog2:
         min_variance: The least variance.
         max_variance: The greatest variance.
         complexity: How quickly unused Gaussians are dropped, up to 0.4.
-        background: Whether each frame also gives the background's picture.
+        background: Whether a pipeline's step or a Python call also gives the background's picture.
         out: What to write to and give back, in place of a new result.
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
@@ -2194,7 +2196,8 @@ def preprocess(images: ImageLike | Iterable[ImageLike], boxes: Boxes | None = No
 
     Args:
         images: An image, a list of them, or an array of shape (N, H, W, C).
-        boxes: (x, y, width, height) for each item: of the one image, or one in each.
+        boxes: (x, y, width, height) for each item, rounded and cut to its image: of the one image,
+            or for each image a box or a list of them.
         size: The size of the network's frame.
         fit: How an input of another shape gets that one. One of: stretch, letterbox, crop.
         center: Whether padding or cropping is shared by both sides, or all goes right and below.
@@ -2489,6 +2492,17 @@ def sobel(image: ImageLike, *, dx: int = 1, dy: int = 0, size: int = 3, scale: f
         mask: With `out`, only pixels where this 8-bit image is not zero are written.
     """
 
+def solarize(image: ImageLike, *, level: float = 0.5, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
+    r"""Makes the negative of the samples at or above a level, in the same format.
+
+    Alpha is left as it is. For u8, equal to Pillow's `solarize` with a threshold of `255 * level`.
+
+    Args:
+        level: The level, as a share of the type's full scale.
+        out: What to write to and give back, in place of a new result.
+        mask: With `out`, only pixels where this 8-bit image is not zero are written.
+    """
+
 def spatial_filter(image: ImageLike, *, alpha: float = 0.5, delta: int = 20, iterations: int = 2, fill: int = 0, out: ImageLike | None = None, mask: ImageLike | None = None) -> Image:
     r"""Smooths raw depth and keeps its edges, with a running average to the right, left, down and up.
 
@@ -2718,7 +2732,8 @@ def suppress_boxes(boxes: Rows, *, overlap: float = 0.5, min_score: float | None
     to 65,536 boxes, and runs where they lie. This is OpenCV's `dnn::NMSBoxes`.
 
     Args:
-        boxes: (x, y, width, height) for each item: of the one image, or one in each.
+        boxes: (x, y, width, height) for each item, rounded and cut to its image: of the one image,
+            or for each image a box or a list of them.
         overlap: The most that two kept boxes may overlap, as their intersection over their union.
         min_score: A box needs a score above this.
     """

@@ -49,7 +49,7 @@ def image(frame: Any) -> Image:
     if not hasattr(frame, "is_video_frame") or (frame and not frame.is_video_frame()):
         raise TypeError(f"expected one video frame, not pyrealsense2's {type(frame).__name__}")
     if not frame:
-        raise ValueError("the frame is empty; is its stream enabled?")
+        raise ValueError("the frame is empty; skip sets that lack it, or enable its stream")
     name = frame.get_profile().format().name
     if name not in _FORMATS:
         raise ValueError(f"cannot read a frame of format {name}; ask for {', '.join(_FORMATS)}")
@@ -72,14 +72,18 @@ def check_unit(depth: Any, unit: float) -> None:
             raise ValueError(f"the frame's unit is {own:g} m, and the calibration's is {unit:g} m")
 
 
+def lens_model(model: Any) -> str:
+    name: str = model.name
+    return _MODELS.get(name, name)
+
+
 def camera(intrinsics: Any) -> Camera:
     if not hasattr(intrinsics, "ppx"):
         raise TypeError(f"expected intrinsics, not pyrealsense2's {type(intrinsics).__name__}")
-    model = intrinsics.model.name
     return Camera(
         [[intrinsics.fx, 0, intrinsics.ppx], [0, intrinsics.fy, intrinsics.ppy], [0, 0, 1]],
-        None if model == "none" else intrinsics.coeffs,
-        model=_MODELS.get(model, model),
+        None if intrinsics.model.name == "none" else intrinsics.coeffs,
+        model=lens_model(intrinsics.model),
         size=(intrinsics.width, intrinsics.height),
     )
 
@@ -97,7 +101,7 @@ def calibration(source: Any, color: Any) -> RgbdCalibration:
     elif hasattr(source, "as_depth_frame"):
         depth, own_color = pair(source)
         if not (depth and depth.is_depth_frame()):
-            raise ValueError("there is no depth frame; give it first, as the camera delivers it")
+            raise ValueError("there is no depth frame; give it first, and skip sets that lack it")
         frames = [frame for frame in (depth, color or own_color) if frame]
         streams = {frame.get_profile().stream_type().name: frame.get_profile() for frame in frames}
         unit = depth.as_depth_frame().get_units()

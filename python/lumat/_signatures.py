@@ -106,7 +106,8 @@ def call_signature(operation: Operation, options: list[Parameter]) -> Signature:
 
 _COMMON = {
     "images": "An image, a list of them, or an array of shape (N, H, W, C).",
-    "boxes": "(x, y, width, height) for each item: of the one image, or one in each.",
+    "boxes": "(x, y, width, height) for each item, rounded and cut to its image: of the one image, "
+    "or for each image a box or a list of them.",
     "out": "What to write to and give back, in place of a new result.",
 }
 _MASK = "With `out`, only pixels where this 8-bit image is not zero are written."

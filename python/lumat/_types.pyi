@@ -33,7 +33,7 @@ Numbers: TypeAlias = float | Sequence[float] | Scalars | NDArray[Any]
 Rows: TypeAlias = ArrayLike | dict[str, Any] | Sequence[dict[str, Any]]
 Size: TypeAlias = Sequence[int]
 Box: TypeAlias = Sequence[int]
-Boxes: TypeAlias = Iterable[Iterable[int]]
+Boxes: TypeAlias = Iterable[Iterable[float]] | Iterable[Iterable[Iterable[float]]]
 Text: TypeAlias = str | Sequence[float] | Mapping[str, float]
 Path: TypeAlias = str | os.PathLike[str]
 # A name such as "u8" or "cuda", or NumPy's or PyTorch's object.

@@ -1,10 +1,12 @@
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
 from pathlib import Path
 
 import pytest
+from screen import Screen
 
 import lumat as lm
 
@@ -53,3 +55,13 @@ def script(tmp_path):
         )
 
     return run
+
+
+@pytest.fixture
+def screen(tmp_path):
+    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
+        pytest.skip("there is no Xvfb, or no xdotool")
+    command = f"Xvfb -displayfd 1 -screen 0 640x480x24 -nocursor -noreset -fbdir {tmp_path}".split()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        yield Screen(tmp_path / "Xvfb_screen0", f":{server.stdout.readline().strip()}")
+        server.terminate()

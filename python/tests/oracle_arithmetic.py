@@ -19,6 +19,7 @@ from oracle import (
     last_places,
     spacing,
 )
+from PIL import Image, ImageOps
 
 import lumat as lm
 
@@ -92,6 +93,10 @@ check("shift_left", RGB, bits=3, types=INTEGERS)(lambda image, bits: image << bi
 check("shift_right", RGB, bits=3, types="i16 u8 i8 u16 i32")(lambda image, bits: image >> bits)
 check("invert", RGB, types=INTEGERS)(cv2.bitwise_not)
 check("invert", RGB, types=FLOATS, gpu=False)(lambda image: cv2.subtract(operand(1), image))
+
+check("solarize", RGB, level=0.7, types="u8")(
+    lambda image, level: np.asarray(ImageOps.solarize(Image.fromarray(image), 255 * level))
+)
 
 check("sqrt", GRAY.spanning(-1, 100), types=FLOATS, within=ONE_STEP)(cv2.sqrt)
 

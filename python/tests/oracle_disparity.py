@@ -54,10 +54,10 @@ def disparity_from_x16(steps: Array, min_disparity: int) -> Array:
     Input(1, span=(-40, 300), then=lambda values: with_holes(np.rint(values))),
     types="f32",
     within=4,
-    low=0,
-    high=255,
+    min=0,
+    max=255,
 )
-def color_disparity(disparity: Array, low: float, high: float) -> Array:
-    levels = np.clip(np.nan_to_num(disparity), low, high).astype(np.uint8)
+def color_disparity(disparity: Array, min: float, max: float) -> Array:
+    levels = np.clip(np.nan_to_num(disparity), min, max).astype(np.uint8)
     colors = cv2.applyColorMap(levels, cv2.COLORMAP_TURBO)[..., ::-1]
     return np.asarray(colors * np.isfinite(disparity)[..., None])

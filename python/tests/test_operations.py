@@ -148,6 +148,46 @@ def test_out_may_overlap_the_inputs(device, shift):
         assert_array_equal(image.numpy(), expected)
 
 
+def test_every_operation_may_write_over_its_input(device):
+    # The upscaler would fetch a model.
+    names = {entry.name for entry in lm._native.operations()} - {"upscale"}
+    operations = [
+        it for it in map(vars(lm).get, names) if "out" in inspect.signature(it).parameters
+    ]
+    assert sum(write_over_inputs(operation, device) for operation in operations) > 400
+
+
+def write_over_inputs(operation, device):
+    """Gives the number of cases whose result fits where their input is."""
+    count = 0
+    for picture in [
+        PICTURE,
+        PICTURE[..., 0],
+        PICTURE[..., 0].astype(np.uint16),
+        PICTURE[..., 0] / 9,
+    ]:
+        picture = picture.astype(np.float32) if picture.dtype == float else picture
+        for top, left in [(0, 0), (1, 0), (0, 3)]:
+            image = lm.asimage(picture.copy()).to(device)
+            source, target = image[:16, :28], image[top : top + 16, left : left + 28]
+            others = [it for it in inspect.signature(operation).parameters if it == "other"]
+            keywords = {it: target for it in others}
+            try:
+                expected = operation(source, **keywords)
+            except (TypeError, ValueError):
+                break  # It needs more, or other pixels.
+            if (
+                isinstance(expected, lm.Image)
+                and expected.shape == target.shape
+                and expected.dtype == target.dtype
+                and expected.color == target.color
+            ):
+                operation(source, out=target, **keywords)
+                assert_array_equal(target.numpy(), expected.numpy(), str(operation))
+                count += 1
+    return count
+
+
 def test_scalars_read_like_a_sequence_and_serve_as_operands(device):
     image = lm.asimage(PICTURE).to(device)
     mean, deviation = lm.mean_stddev(image)
@@ -202,6 +242,23 @@ def test_preprocess_takes_lists_batches_and_boxes(device):
     assert_array_equal(out, np.stack([PICTURE, ~PICTURE]).transpose(0, 3, 1, 2))
     with pytest.raises(ValueError, match="contiguous"):
         lm.preprocess(PICTURE, out=np.zeros((1, 8, 8, 3), np.float32).transpose(0, 3, 1, 2))
+
+
+def test_preprocess_takes_boxes_as_a_detector_gives_them():
+    def sources(images, boxes):
+        return [it.source for it in lm.preprocess(images, boxes, size=(8, 8))[1]]
+
+    found = np.array([[2.3, 1.6, 10.4, 5.2], [-4, 15, 9, 30], [32.8, 3, 0.1, 0.1]], np.float32)
+    expected = [(2, 2, 11, 5), (0, 15, 5, 4), (32, 3, 1, 1)]
+    assert sources(PICTURE, found) == expected
+    assert sources([PICTURE] * 3, [found[:1], [], found[1:]]) == expected
+    for box in [(33, 0, 5, 5), (0, 0, -1, 5), (np.nan, 0, 5, 5)]:
+        with pytest.raises(ValueError, match="covers nothing"):
+            sources(PICTURE, [box])
+    (placement,) = lm.preprocess(PICTURE, size=(66, 66))[1]
+    assert_array_equal(
+        placement.to_source(np.array([0, 66]), np.array([14, 52])), [[0, 33], [0, 19]]
+    )
 
 
 def test_the_native_stubs_have_every_public_member_and_operator():

@@ -219,3 +219,16 @@ def test_the_live_example_reports_the_centre(capsys):
         f"the centre has colour [255 255 255] and is {metres} m away"
         for metres in ("1.500", "2.500")
     ]
+
+
+def test_printed_intrinsics_and_their_model_are_taken(tmp_path):
+    given = software.intrinsics((640, 480), (390.5, 391.25), (331.5, 242.25))
+    given.model, given.coeffs = rs.distortion.inverse_brown_conrady, BROWN
+    pose = rs.extrinsics()
+    pose.rotation, pose.translation = [0, 1, 0, -1, 0, 0, 0, 0, 1], [0.5, 0, 0]
+    (tmp_path / "a.txt").write_text(f"depth: {given}\ncolor: {given}\n{pose}\n")
+    read, camera = lm.read_rgbd_calibration(tmp_path / "a.txt"), lm.Camera(given)
+    np.testing.assert_array_equal(read.rotation, lm.RgbdCalibration(given, given, pose).rotation)
+    np.testing.assert_array_equal(read.color.matrix, camera.matrix)
+    np.testing.assert_allclose(read.depth.distortion, camera.distortion, 1e-6)
+    assert lm.Camera(camera.matrix, given.coeffs, model=given.model, size=(640, 480)) == camera

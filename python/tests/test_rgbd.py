@@ -80,3 +80,11 @@ def test_mistakes_are_explained():
         lm.RgbdCalibration.aligned(lm.Camera(calibration.depth.matrix))
     with pytest.raises(TypeError, match="a rotation and a translation"):
         lm.RgbdCalibration(calibration.depth, calibration.color, np.eye(3))
+
+
+def test_a_pose_that_could_be_misread_is_refused():
+    camera = lm.sample_rgbd_calibration(SIZE).depth
+    with pytest.raises(ValueError, match="give a 3x3 matrix"):
+        lm.RgbdCalibration(camera, camera, np.eye(3).ravel(), [0.015, 0, 0])
+    with pytest.raises(ValueError, match="give it in metres"):
+        lm.RgbdCalibration(camera, camera, np.eye(3), [15, 0, 0])

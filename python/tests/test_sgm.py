@@ -57,3 +57,14 @@ def test_it_agrees_with_sgbm_misses_less_and_doubts_its_errors(device, test_data
     is_wrong, rating = np.abs(ours.numpy() - truth)[given] > 2, confidence.numpy()[given]
     is_sure = rating > np.median(rating)
     assert is_wrong[is_sure].mean() < is_wrong[~is_sure].mean() / 2
+
+
+def test_pairs_are_checked_and_disparity_is_scored(device):
+    left, right, truth = (it.to(device) for it in lm.sample_stereo_pair())
+    assert lm.check_stereo_pair(left, right) is None
+    assert "unrectified" in lm.check_stereo_pair(left[6:], right[:-6])
+    assert "swapped" in lm.check_stereo_pair(right, left, disparities=64)
+    found = truth + 1
+    found[:90] = truth[:90] + 3
+    expected = {"bad_or_missing": 25, "bad_among_given": 25, "density": 100, "mean_error": 1.5}
+    assert lm.disparity_errors(found, truth) == pytest.approx(expected)

@@ -1,11 +1,6 @@
 """Windows on a virtual screen, checked by its pixels."""
 
-import os
-import shutil
-import struct
-import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -15,45 +10,6 @@ from clips import COMMAND, make, needs_ffmpeg
 import lumat as lm
 
 PICTURE = np.random.default_rng(1).integers(0, 256, (120, 201, 3), np.uint8)
-
-
-class Screen:
-    def __init__(self, file, display):
-        self.file, self.environment = file, {**os.environ, "DISPLAY": display}
-
-    def pixels(self):
-        data = self.file.read_bytes()
-        header = struct.unpack(">25I", data[:100])
-        start = header[0] + 12 * header[19]
-        return np.frombuffer(data[start:], np.uint8).reshape(header[5], header[4], 4)[..., 2::-1]
-
-    def tool(self, *words):
-        command = ["xdotool", *words]
-        return subprocess.check_output(command, env=self.environment, text=True, timeout=60)
-
-    def press(self, key):
-        self.tool("mousemove", "10", "10", "key", key)
-
-    def start(self, *command):
-        pipe = subprocess.PIPE
-        return subprocess.Popen(command, env=self.environment, stdout=pipe, text=True)
-
-    def await_picture(self, expected):
-        for _ in range(600):
-            if np.array_equal(self.pixels()[: expected.shape[0], : expected.shape[1]], expected):
-                return
-            time.sleep(0.05)
-        pytest.fail("the picture never appeared")
-
-
-@pytest.fixture
-def screen(tmp_path):
-    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
-        pytest.skip("there is no Xvfb, or no xdotool")
-    command = f"Xvfb -displayfd 1 -screen 0 640x480x24 -nocursor -noreset -fbdir {tmp_path}".split()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        yield Screen(tmp_path / "Xvfb_screen0", f":{server.stdout.readline().strip()}")
-        server.terminate()
 
 
 def test_pixels_keys_and_resizing(device, screen, tmp_path):

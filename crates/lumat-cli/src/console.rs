@@ -50,3 +50,24 @@ pub(crate) fn error(error: &Error) {
 pub(crate) fn io_error(subject: impl Display, error: &io::Error) -> Error {
     Error::new(ErrorKind::Io, format!("{subject}: {error}"))
 }
+
+/// Prints a JSON list an entry at a time, since a stream may never end.
+#[derive(Default)]
+pub(crate) struct JsonList {
+    has_entries: bool,
+}
+
+impl JsonList {
+    pub(crate) fn add(&mut self, entry: &serde_json::Value) -> Result<()> {
+        let mark = if std::mem::replace(&mut self.has_entries, true) { ',' } else { '[' };
+        print(format_args!("{mark}{entry}"))
+    }
+
+    /// A failure is the last entry.
+    pub(crate) fn finish(mut self, outcome: Result<()>) -> Result<()> {
+        if let Err(error) = &outcome {
+            self.add(&serde_json::json!({ "error": error.to_string() }))?;
+        }
+        outcome.and(print(if self.has_entries { "]" } else { "[]" }))
+    }
+}

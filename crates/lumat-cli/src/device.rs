@@ -31,24 +31,10 @@ impl DeviceOption {
         match self.device {
             Choice::Named(device) => device.check().map(|()| device),
             Choice::Auto => {
-                let (device, reason) = automatic();
+                let (device, reason) = Device::auto_with_reason();
                 console::note(format_args!("device: {device} ({reason})"));
                 Ok(device)
             }
-        }
-    }
-}
-
-/// What `auto` stands for, and why.
-pub fn automatic() -> (Device, String) {
-    let mut gpus = Device::gpus().unwrap_or_default().into_iter();
-    let gpu = gpus.find(|gpu| gpu.check().is_ok()).unwrap_or(Device::CUDA);
-    match gpu.check().and_then(|()| gpu.info()) {
-        Ok(info) => (gpu, format!("{} is the first GPU that works", info.name)),
-        Err(error) => {
-            let text = error.to_string();
-            let cause = text.split_once("; ").map_or(text.as_str(), |(cause, _)| cause);
-            (Device::Cpu, format!("{cause}; see `lumat info`"))
         }
     }
 }

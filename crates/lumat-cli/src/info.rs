@@ -6,7 +6,7 @@ use lumat::{Device, Result};
 use lumat_core::cpu;
 use lumat_cuda::{cache_folder, cublas, cufft, driver_version, npp, nvdec, nvjpeg, nvrtc};
 
-use crate::{console, device};
+use crate::console;
 
 pub(crate) fn main() -> Result<()> {
     let line = |subject: &str, text: &str| console::print(format_args!("{subject:8}{text}"));
@@ -39,7 +39,7 @@ pub(crate) fn main() -> Result<()> {
         Err(_) => line("gpus", "none without a driver")?,
     }
     line("cache", &cache_folder().map_or("off".into(), |folder| folder.display().to_string()))?;
-    line("auto", &device::automatic().0.to_string())
+    line("auto", &Device::auto().to_string())
 }
 
 fn or_missing(found: lumat_cuda::Result<String>) -> String {

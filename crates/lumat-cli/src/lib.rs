@@ -10,6 +10,7 @@ mod picture;
 mod profile;
 mod rgbd;
 mod run;
+mod sample;
 mod stereo;
 mod upscale;
 mod video;
@@ -17,7 +18,6 @@ mod video;
 use std::ffi::OsString;
 
 use clap::Parser;
-pub use device::automatic as automatic_device;
 
 /// GPU computer vision, with the same pixels on the CPU.
 #[derive(Parser)]
@@ -40,7 +40,7 @@ enum Command {
     /// Time operations beside the least time that their bytes take to move.
     Bench(bench::Arguments),
     /// Draw the sample picture, or the sample stereo pair.
-    Sample(picture::Arguments),
+    Sample(sample::Arguments),
 }
 
 /// Runs the command in `arguments`, the first of which is the program's name.
@@ -57,7 +57,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Ok(Command::Ops(arguments)) => ops::main(&arguments),
         Ok(Command::Info) => info::main(),
         Ok(Command::Bench(arguments)) => bench::main(&arguments),
-        Ok(Command::Sample(arguments)) => picture::main(&arguments),
+        Ok(Command::Sample(arguments)) => sample::main(&arguments),
         Err(usage) => {
             drop(usage.print());
             return usage.exit_code() as u8;

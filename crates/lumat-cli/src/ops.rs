@@ -69,7 +69,7 @@ fn keywords(entry: Entry) -> Vec<Keyword> {
             OptionKind::Choice(words) => words.join(", "),
             kind => option_kind(kind).1.into(),
         },
-        default: option.default(),
+        default: option.default_text(),
         meaning: one_line(&option.description()),
     });
     operands.chain(options).collect()
@@ -187,7 +187,7 @@ fn to_json(entry: Entry) -> serde_json::Value {
             "name": option.name,
             "kind": option_kind(option.kind).0,
             "choices": if let OptionKind::Choice(words) = option.kind { Some(words) } else { None },
-            "default": option.default(),
+            "default": option.default_text(),
             "description": option.description(),
         })
     });

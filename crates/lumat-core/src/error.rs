@@ -86,6 +86,14 @@ macro_rules! invalid {
     };
 }
 
+/// An [`ErrorKind::Decode`] error with a formatted message.
+#[macro_export]
+macro_rules! unreadable {
+    ($($message:tt)+) => {
+        $crate::Error::new($crate::ErrorKind::Decode, format!($($message)+))
+    };
+}
+
 /// Returns [`invalid!`] unless the condition holds.
 #[macro_export]
 macro_rules! ensure {

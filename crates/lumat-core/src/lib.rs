@@ -6,6 +6,7 @@
 pub mod cpu;
 pub mod engine;
 mod error;
+pub mod files;
 pub mod gpu;
 mod image;
 mod interop;

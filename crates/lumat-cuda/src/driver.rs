@@ -1,4 +1,4 @@
-//! The driver API as `cuda.h` declares it, limited to what CUDA 11.4 has.
+//! The driver API as `cuda.h` declares it. What is newer than CUDA 11.4 has tables of its own.
 
 use std::ffi::{CStr, c_char, c_void};
 use std::path::Path;

@@ -42,7 +42,7 @@ pub struct Compiler {
     /// Its version as (major, minor).
     pub version: (u32, u32),
     /// What it compiles for, in rising order: 90 stands for `sm_90`.
-    pub architectures: Vec<u32>,
+    architectures: Vec<u32>,
 }
 
 /// Everything that decides the machine code.

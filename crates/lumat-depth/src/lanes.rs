@@ -5,6 +5,7 @@ use std::ops::Range;
 use bytemuck::Pod;
 use fearless_simd::prelude::*;
 use fearless_simd::{Simd, f32x16, i32x16, u16x16};
+use lumat_core::cpu::{padded, store_some};
 
 pub(crate) const LANES: usize = 16;
 
@@ -55,24 +56,4 @@ pub(crate) fn for_each_hole<S: Simd>(simd: S, row: &[f32], mut hole: impl FnMut(
 pub(crate) fn depths_as_floats<S: Simd>(simd: S, depths: &[u16]) -> f32x16<S> {
     let (low, high) = u16x16::load_array(simd, padded(depths)).widen();
     low.combine(high).bitcast::<i32x16<S>>().to_float()
-}
-
-/// The first `COUNT` of `values`, with zeros for any that are lacking.
-#[inline(always)]
-pub(crate) fn padded<T: Pod, const COUNT: usize>(values: &[T]) -> [T; COUNT] {
-    if let Some(whole) = values.first_chunk() {
-        return *whole;
-    }
-    let mut group = [T::zeroed(); COUNT];
-    group[..values.len()].copy_from_slice(values);
-    group
-}
-
-/// Writes as much of `group` as `target` has room for.
-#[inline(always)]
-pub(crate) fn store_some<T: Pod, const COUNT: usize>(group: [T; COUNT], target: &mut [T]) {
-    match target.first_chunk_mut() {
-        Some(whole) => *whole = group,
-        None => target.copy_from_slice(&group[..target.len()]),
-    }
 }

@@ -23,6 +23,7 @@ mod draw;
 mod elementwise;
 mod expression;
 mod flip;
+mod formula;
 mod gamma;
 mod gemm;
 mod histogram;
@@ -43,12 +44,14 @@ mod polar;
 mod preprocess;
 mod rank;
 mod raw_frames;
+mod recent;
 mod rect_stddev;
 mod regions;
 mod resample;
 mod resize;
 mod running_average;
 mod shuffle;
+mod solarize;
 mod split;
 mod statistics;
 mod threshold;
@@ -102,6 +105,7 @@ lumat_core::families! {
     resize,
     running_average,
     shuffle,
+    solarize,
     split,
     statistics,
     threshold,

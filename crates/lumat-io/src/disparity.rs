@@ -7,7 +7,7 @@ use lumat_core::{
     with_sample_type,
 };
 
-use crate::{FileFormat, imread, imwrite};
+use crate::{FileFormat, ReadOptions, imread_with, imwrite};
 
 const MAP: PixelFormat = PixelFormat::new(Color::Gray, SampleType::F32);
 /// What KITTI multiplies disparity by, to store it as u16.
@@ -18,8 +18,17 @@ const KITTI_SCALE: f32 = 256.0;
 /// The file's values are divided by `scale`. Without one, that is 256 for u16, as in KITTI's PNG
 /// files, and otherwise 1. An integer 0 is missing, and so is a float that is not finite.
 pub fn read_disparity(path: impl AsRef<Path>, scale: Option<f64>) -> Result<Image> {
+    read_disparity_with(path, scale, &ReadOptions::default())
+}
+
+/// Like [`read_disparity`], with options.
+pub fn read_disparity_with(
+    path: impl AsRef<Path>,
+    scale: Option<f64>,
+    options: &ReadOptions,
+) -> Result<Image> {
     let path = path.as_ref();
-    to_pixels(&imread(path)?, scale).map_err(|error| error.context(path.display()))
+    to_pixels(&imread_with(path, options)?, scale).map_err(|error| error.context(path.display()))
 }
 
 fn to_pixels(stored: &Image, scale: Option<f64>) -> Result<Image> {
@@ -32,7 +41,7 @@ fn to_pixels(stored: &Image, scale: Option<f64>) -> Result<Image> {
     let scale = scale.unwrap_or(if sample == SampleType::U16 { KITTI_SCALE.into() } else { 1.0 });
     ensure!(scale.is_finite() && scale > 0.0, "the scale is a positive number, not {scale}");
     // Programs often save gray with a palette, or as three equal channels.
-    let colors = stored.channels() - usize::from(stored.color().has_alpha());
+    let colors = stored.format().color_channels();
     let mut values = Vec::with_capacity(stored.size().area());
     with_sample_type!(sample, T => {
         for pixel in stored.rows::<T>()?.flat_map(|row| row.chunks_exact(stored.channels())) {

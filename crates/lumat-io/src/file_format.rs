@@ -63,6 +63,7 @@ impl FileFormat {
     }
 
     /// Whether its files can have alpha.
+    #[doc(hidden)]
     pub fn holds_alpha(self) -> bool {
         self.channels().contains(&4)
     }

@@ -7,13 +7,18 @@ use lumat_imgproc::{Convert, convert};
 use lumat_vision::{FlowFromKitti, FlowToKitti, flow_from_kitti, flow_to_kitti};
 
 use crate::codec::flo::{LONGEST, or_unknown};
-use crate::{FileFormat, imread, imwrite};
+use crate::{FileFormat, ReadOptions, imread_with, imwrite};
 
 /// Reads flow into a host image of two f32 channels, with NaN where it is unknown.
 ///
 /// The file is Middlebury's `.flo`, KITTI's 16-bit PNG, or such an image in `.npy` or TIFF.
 pub fn read_flow(path: impl AsRef<Path>) -> Result<Image> {
-    let (stored, name) = (imread(&path)?, path.as_ref().display());
+    read_flow_with(path, &ReadOptions::default())
+}
+
+/// Like [`read_flow`], with options.
+pub fn read_flow_with(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Image> {
+    let (stored, name) = (imread_with(&path, options)?, path.as_ref().display());
     if stored.channels() != 2 || !stored.sample().is_float() {
         return flow_from_kitti(&stored, &FlowFromKitti::default()).map_err(|it| it.context(name));
     }

@@ -3,15 +3,7 @@
 use std::error::Error as StdError;
 use std::io::{self, BufRead, Seek};
 
-use lumat_core::{Device, Error, ErrorKind, Image, PixelFormat, Result, Size};
-
-/// An [`ErrorKind::Decode`] error with a formatted message.
-macro_rules! unreadable {
-    ($($message:tt)+) => {
-        lumat_core::Error::new(lumat_core::ErrorKind::Decode, format!($($message)+))
-    };
-}
-pub(crate) use unreadable;
+use lumat_core::{Device, Error, ErrorKind, Image, PixelFormat, Result, Size, unreadable};
 
 pub(crate) trait Source: BufRead + Seek {}
 impl<T: BufRead + Seek> Source for T {}
@@ -50,8 +42,20 @@ impl Limits {
     }
 }
 
-/// The rest of the file.
-pub(crate) fn read_rest(source: &mut dyn Source, limits: Limits) -> Result<Vec<u8>> {
+/// The rest of a file whose format takes at most `most_bytes_per_pixel`.
+pub(crate) fn read_rest(
+    source: &mut dyn Source,
+    limits: Limits,
+    most_bytes_per_pixel: u64,
+) -> Result<Vec<u8>> {
+    const METADATA_BYTES: u64 = 64 << 20;
+    let Limits { file_bytes, max_pixels } = limits;
+    if file_bytes.saturating_sub(METADATA_BYTES) > max_pixels.saturating_mul(most_bytes_per_pixel) {
+        return Err(unreadable!(
+            "the file has {file_bytes} bytes, more than the limit of {max_pixels} pixels can need; \
+             if it is really that large, raise `max_pixels`"
+        ));
+    }
     let mut bytes = Vec::new();
     (bytes.try_reserve_exact(limits.file_bytes as usize))
         .map_err(|error| io_error(error.into()))?;

@@ -4,14 +4,14 @@ use std::fmt;
 use std::path::Path;
 
 use lumat_core::gpu::Work;
-use lumat_core::{Device, Image, PixelFormat, Result, Size, cpu, invalid};
+use lumat_core::{Device, Image, PixelFormat, Result, Size, cpu, files, invalid};
 use lumat_cuda::{Gpu, nvjpeg};
 use lumat_imgproc::operations::{Flip, FlipDirection, Transpose, flip, transpose};
 use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 
 use crate::input::{Limits, read_rest};
-use crate::read::{decode_bytes, open_file};
+use crate::read::decode_bytes;
 use crate::{ReadOptions, orientation};
 
 const START_OF_SCAN: [u8; 2] = [0xff, 0xda];
@@ -81,8 +81,8 @@ impl JpegDecoder {
     }
 
     fn load(&self, path: &Path) -> Result<Vec<u8>> {
-        let ((file, file_bytes), max_pixels) = (open_file(path)?, self.options.max_pixels);
-        read_rest(&mut std::io::BufReader::new(file), Limits { file_bytes, max_pixels })
+        let ((file, file_bytes), max_pixels) = (files::open(path)?, self.options.max_pixels);
+        read_rest(&mut std::io::BufReader::new(file), Limits { file_bytes, max_pixels }, 4)
     }
 
     /// How many pictures so far were not for nvJPEG.

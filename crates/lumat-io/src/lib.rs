@@ -11,6 +11,7 @@ mod flow;
 mod input;
 mod jpeg_decoder;
 mod orientation;
+mod output;
 mod pixels;
 mod ply;
 mod read;
@@ -23,10 +24,11 @@ pub use calibration::{
     CalibrationOptions, LengthUnit, RgbdCalibrationOptions, read_camera, read_rgbd_calibration,
     read_stereo_calibration,
 };
-pub use disparity::{read_disparity, write_disparity};
+pub use disparity::{read_disparity, read_disparity_with, write_disparity};
 pub use file_format::FileFormat;
-pub use flow::{read_flow, write_flow};
+pub use flow::{read_flow, read_flow_with, write_flow};
 pub use jpeg_decoder::JpegDecoder;
+pub use output::{hidden_beside, replace_with_bytes};
 pub use ply::write_ply;
 pub use read::{ReadOptions, imdecode, imread, imread_with, imread_with_profile};
 pub use video::{
@@ -38,6 +40,4 @@ pub use window::{
     check_display, destroy_all_windows, destroy_window, imshow, is_window_open, set_window_title,
     wait_key, wait_key_for, window_uses_opengl,
 };
-pub use write::{
-    PngCompression, WriteOptions, hidden_beside, imencode, imwrite, imwrite_with, write_tensor,
-};
+pub use write::{PngCompression, WriteOptions, imencode, imwrite, imwrite_with, write_tensor};

@@ -6,7 +6,7 @@ use lumat_core::{Color, Device, ImageView, Result, SampleType, ensure};
 use lumat_imgproc::{Convert, ConvertColor, color, convert};
 
 use crate::input::io_error;
-use crate::write::replace_file;
+use crate::output::replace_file;
 
 /// Writes points, three channels of f32 from any device, as a binary PLY file.
 ///

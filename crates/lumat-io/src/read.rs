@@ -1,15 +1,13 @@
 //! Reading image files.
 
-use std::fs::File;
 use std::io::{BufReader, Cursor};
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 
-use lumat_core::{Image, Result};
+use lumat_core::{Image, Result, files, unreadable};
 
-use crate::codec;
-use crate::input::{Limits, Source, io_error, unreadable};
-use crate::orientation;
+use crate::input::{Limits, Source, io_error};
+use crate::{codec, orientation};
 
 /// How to read an image file.
 #[derive(Clone, Debug, PartialEq)]
@@ -65,17 +63,8 @@ pub(crate) fn decode_bytes(bytes: &[u8], options: &ReadOptions) -> Result<Image>
     Ok(decode(&mut Cursor::new(bytes), bytes.len() as u64, options)?.0)
 }
 
-/// A file with its length.
-pub(crate) fn open_file(path: &Path) -> Result<(File, u64)> {
-    let metadata = path.metadata().map_err(io_error)?;
-    if !metadata.is_file() {
-        return Err(io_error(std::io::Error::other("not a file, but a folder, pipe or device")));
-    }
-    Ok((File::open(path).map_err(io_error)?, metadata.len()))
-}
-
 fn read_file(path: &Path, options: &ReadOptions) -> Result<(Image, Option<Vec<u8>>)> {
-    let (file, length) = open_file(path)?;
+    let (file, length) = files::open(path)?;
     decode(&mut BufReader::with_capacity(64 << 10, file), length, options)
 }
 

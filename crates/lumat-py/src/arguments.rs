@@ -34,7 +34,7 @@ pub(crate) fn sample_type(value: &Bound<'_, PyAny>) -> PyResult<SampleType> {
 /// `"cpu"`, `"cuda"`, `"cuda:1"`, `"auto"`, or PyTorch's device.
 pub(crate) fn device(value: &Bound<'_, PyAny>) -> PyResult<Device> {
     match value.str()?.to_cow()?.as_ref() {
-        "auto" => Ok(lumat_cli::automatic_device().0),
+        "auto" => Ok(lumat::Device::auto()),
         text => text.parse().or_raise(),
     }
 }

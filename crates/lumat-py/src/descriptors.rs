@@ -11,9 +11,7 @@ use crate::exchange::{self, as_requested};
 use crate::exit::Inside;
 use crate::image::PyImage;
 use crate::pickling::Reduced;
-use crate::{arguments, ordering};
-
-type Object<'py> = Bound<'py, PyAny>;
+use crate::{Object, arguments, ordering};
 
 /// A row of samples for each keypoint, which stay on their device until they are read.
 ///

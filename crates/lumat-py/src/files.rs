@@ -1,4 +1,4 @@
-//! Image files.
+//! Files of images, flow and disparity.
 
 use std::path::PathBuf;
 
@@ -8,12 +8,17 @@ use pyo3::types::PyBytes;
 
 use crate::error::OrRaise;
 use crate::exchange::{self, Purpose};
-use crate::exit::Inside;
-use crate::exit::detached;
+use crate::exit::{Inside, detached};
 use crate::image::PyImage;
-use crate::{arguments, ordering};
+use crate::{Object, ordering};
 
-type Object<'py> = Bound<'py, PyAny>;
+/// Raises Python's own FileNotFoundError if there is nothing at `path`.
+pub(crate) fn existing(path: &Object<'_>) -> PyResult<PathBuf> {
+    let _inside = Inside::enter(path.py());
+    let found = path.extract()?;
+    path.py().import("os")?.call_method1("stat", (path,))?;
+    Ok(found)
+}
 
 pub(crate) fn read_options(max_pixels: Option<u64>) -> ReadOptions {
     max_pixels.into_iter().fold(ReadOptions::default(), ReadOptions::max_pixels)
@@ -40,10 +45,7 @@ fn write_options(
 #[pyfunction]
 #[pyo3(signature = (path, *, max_pixels = None))]
 pub(crate) fn imread(path: &Object<'_>, max_pixels: Option<u64>) -> PyResult<PyImage> {
-    let _inside = Inside::enter(path.py());
-    // This raises Python's own FileNotFoundError.
-    path.py().import("os")?.call_method1("stat", (path,))?;
-    let (py, path) = (path.py(), path.extract::<PathBuf>()?);
+    let (py, path) = (path.py(), existing(path)?);
     detached(py, || lumat::imread_with(path, &read_options(max_pixels)))
         .map(PyImage::from)
         .or_raise()
@@ -89,10 +91,44 @@ pub(crate) fn imencode(
     ordering::run_on(image.py(), [&pixels], || lumat::imencode(pixels.view(), format, &options))
 }
 
-/// An RGB picture of (width, height) that Lumat draws itself.
+/// Reads .flo, KITTI's .png, .npy or .tiff as a host image of two f32 channels, with NaN where the flow
+/// is unknown.
 #[pyfunction]
-#[pyo3(signature = (size = None))]
-pub(crate) fn sample_picture(py: Python<'_>, size: Option<&Object<'_>>) -> PyResult<PyImage> {
-    let size = size.map_or(Ok((1280, 720).into()), arguments::size)?;
-    detached(py, || lumat::sample_picture(size)).map(PyImage::from).or_raise()
+#[pyo3(signature = (path, *, max_pixels = None))]
+pub(crate) fn read_flow(path: &Object<'_>, max_pixels: Option<u64>) -> PyResult<PyImage> {
+    let (py, path) = (path.py(), existing(path)?);
+    detached(py, || lumat::read_flow_with(path, &read_options(max_pixels)))
+        .map(PyImage::from)
+        .or_raise()
+}
+
+/// Writes flow as Middlebury's .flo, KITTI's 16-bit .png, .npy or .tiff.
+#[pyfunction]
+pub(crate) fn write_flow(path: PathBuf, flow: &Object<'_>) -> PyResult<()> {
+    let pixels = exchange::import(flow, Purpose::Read)?;
+    ordering::run_on(flow.py(), [&pixels], || lumat::write_flow(path, pixels.view()))
+}
+
+/// Reads disparity as a host image of f32 pixels, with NaN where it is missing.
+///
+/// The file's values are divided by `scale`: by default 256 for 16 bits, as in KITTI, and otherwise
+/// 1. An integer 0 is missing, and so is a float that is not finite.
+#[pyfunction]
+#[pyo3(signature = (path, *, scale = None, max_pixels = None))]
+pub(crate) fn read_disparity(
+    path: &Object<'_>,
+    scale: Option<f64>,
+    max_pixels: Option<u64>,
+) -> PyResult<PyImage> {
+    let (py, path) = (path.py(), existing(path)?);
+    detached(py, || lumat::read_disparity_with(path, scale, &read_options(max_pixels)))
+        .map(PyImage::from)
+        .or_raise()
+}
+
+/// Writes f32 disparity as Middlebury's .pfm, KITTI's 16-bit .png, .npy or .tiff.
+#[pyfunction]
+pub(crate) fn write_disparity(path: PathBuf, disparity: &Object<'_>) -> PyResult<()> {
+    let pixels = exchange::import(disparity, Purpose::Read)?;
+    ordering::run_on(disparity.py(), [&pixels], || lumat::write_disparity(path, pixels.view()))
 }

@@ -11,13 +11,10 @@ use smallvec::SmallVec;
 use crate::arguments::{in_keyword, whole_numbers};
 use crate::error::{OrRaise, raise};
 use crate::exchange::{self, Purpose};
-use crate::exit::Inside;
-use crate::exit::detached;
+use crate::exit::{Inside, detached};
 use crate::image::PyImage;
-use crate::ordering;
 use crate::pixels::Pixels;
-
-type Object<'py> = Bound<'py, PyAny>;
+use crate::{Object, ordering};
 
 #[expect(clippy::large_enum_variant, reason = "it lives for one call, which a box would slow")]
 enum Given {
@@ -87,6 +84,10 @@ fn sides(name: &str, value: &Object<'_>) -> PyResult<[usize; 3]> {
 ///
 /// `name` may give a template's arguments, as in `"invert<float>"`. `options` are NVRTC's, and
 /// `defines` are macros. `source` is the text, or a `pathlib.Path`.
+///
+/// `kernel(*arguments, grid=None, block=None, shared_bytes=0)` queues it. Images and GPU arrays go to
+/// pointers or accessors, and numbers convert to their parameter's type. Without `grid` there is a
+/// thread for each pixel of the last image written. CuPy's `kernel(grid, block, arguments)` works too.
 #[pyclass(frozen, module = "lumat", name = "Kernel")]
 pub(crate) struct PyKernel {
     kernel: Kernel,
@@ -106,6 +107,9 @@ impl PyKernel {
         defines: Option<&Bound<'_, PyDict>>,
     ) -> PyResult<Self> {
         let mut kernel = match source.extract::<String>() {
+            Ok(text) if text.ends_with(".cu") && !text.contains('\n') => {
+                raise!(PyValueError, "`{text}` is a file's name; give it as a pathlib.Path")
+            }
             Ok(text) => Kernel::new(&text, name),
             Err(_) => Kernel::from_file(source.extract::<PathBuf>()?, name).or_raise()?,
         };
@@ -123,9 +127,6 @@ impl PyKernel {
         Ok(Self { kernel, name: name.into(), arguments })
     }
 
-    /// Queues the kernel. Images and GPU arrays go to pointers or accessors, and numbers convert to
-    /// their parameter's type. Without `grid` there is a thread for each pixel of the last image
-    /// written. CuPy's form, `kernel(grid, block, arguments)`, works too.
     #[pyo3(signature = (*arguments, grid = None, block = None, shared_bytes = 0, shared_mem = 0, args = None))]
     fn __call__<'py>(
         &self,
@@ -187,7 +188,7 @@ impl PyKernel {
         })
     }
 
-    /// Compiles for `sm_90` or another architecture, and gives the cubin. This needs no GPU.
+    /// Compiles for an architecture, such as 87 for sm_87, and gives the cubin. This needs no GPU.
     #[pyo3(signature = (architecture = 90))]
     fn compile(&self, py: Python<'_>, architecture: u32) -> PyResult<Vec<u8>> {
         detached(py, || self.kernel.compile(architecture)).or_raise()

@@ -1,13 +1,13 @@
 //! The native module of the Python package. It holds no image logic.
 
 mod arguments;
+mod assess;
 mod cameras;
 mod descriptors;
 mod error;
 mod exchange;
 mod exit;
 mod files;
-mod flow_files;
 mod image;
 mod kernel;
 mod operation;
@@ -19,10 +19,12 @@ mod placement;
 mod preprocess;
 mod records;
 mod runtime;
-mod stereo_files;
+mod samples;
 mod target;
 mod values;
 mod video;
+
+type Object<'py> = pyo3::Bound<'py, pyo3::PyAny>;
 
 #[pyo3::pymodule]
 mod _native {
@@ -32,10 +34,11 @@ mod _native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
+    use crate::assess::{check_stereo_pair, disparity_errors};
+    #[pymodule_export]
     use crate::cameras::{
         PyAligner, PyCamera, PyRectifier, PyRgbdCalibration, PyRgbdProcessor, PyStereoCalibration,
-        read_camera, read_rgbd_calibration, read_stereo_calibration, sample_rgbd_calibration,
-        sample_rgbd_frames, split_side_by_side, write_ply,
+        read_camera, read_rgbd_calibration, read_stereo_calibration, split_side_by_side, write_ply,
     };
     #[pymodule_export]
     use crate::descriptors::PyDescriptors;
@@ -44,9 +47,9 @@ mod _native {
     #[pymodule_export]
     use crate::exit::stop_other_threads;
     #[pymodule_export]
-    use crate::files::{imdecode, imencode, imread, imwrite, sample_picture};
-    #[pymodule_export]
-    use crate::flow_files::{read_flow, write_flow};
+    use crate::files::{
+        imdecode, imencode, imread, imwrite, read_disparity, read_flow, write_disparity, write_flow,
+    };
     #[pymodule_export]
     use crate::image::{PyImage, asimage, empty, full, mapped, pinned, zeros};
     #[pymodule_export]
@@ -68,8 +71,9 @@ mod _native {
         PyEvent, PyPool, PyStream, asstream, default_device, device_info, devices, synchronize,
     };
     #[pymodule_export]
-    use crate::stereo_files::{
-        read_disparity, sample_stereo_calibration, sample_stereo_pair, write_disparity,
+    use crate::samples::{
+        sample_picture, sample_rgbd_calibration, sample_rgbd_frames, sample_stereo_calibration,
+        sample_stereo_pair,
     };
     #[pymodule_export]
     use crate::values::{PyScalars, PyTensor};

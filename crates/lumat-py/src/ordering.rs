@@ -13,13 +13,12 @@ use pyo3::sync::PyOnceLock;
 use smallvec::SmallVec;
 
 use crate::error::OrRaise;
-use crate::exit::Inside;
-use crate::exit::detached;
+use crate::exit::{Inside, detached};
 use crate::pixels::Pixels;
 
 /// CUDA's legacy default stream, which the per-thread default streams keep in order with.
 pub(crate) const LEGACY_STREAM: usize = 1;
-/// The bits of `LIBRARIES` in `lumat._streams`.
+/// The bits of `_LIBRARIES` in `lumat._streams`.
 pub(crate) const ANY_LIBRARY: u8 = u8::MAX;
 
 thread_local! {

@@ -12,12 +12,11 @@ use crate::error::OrRaise;
 use crate::exchange::{self, Purpose};
 use crate::exit::Inside;
 use crate::image::PyImage;
-use crate::ordering;
 use crate::pixels::Pixels;
 use crate::target::Destination;
 use crate::values::object_of;
+use crate::{Object, ordering};
 
-type Object<'py> = Bound<'py, PyAny>;
 type Results = Vec<(String, Value)>;
 type Inputs = Vec<(String, Pixels)>;
 

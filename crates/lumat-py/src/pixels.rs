@@ -21,7 +21,7 @@ pub(crate) struct Pixels {
 impl Pixels {
     pub(crate) fn new(image: Image) -> Self {
         let root = Arc::new(image);
-        // SAFETY: the layout is the root's own. `target::write` keeps overlapping owners apart.
+        // SAFETY: the layout is the root's own. `Destination::write` keeps overlapping owners apart.
         let image = unsafe { sharing::share(&root, **root) };
         Self { image, root, peers: Arc::default(), is_read_only: false, is_part: false }
     }

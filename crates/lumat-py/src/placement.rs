@@ -3,6 +3,8 @@
 use lumat::{Placement, Rect};
 use pyo3::prelude::*;
 
+use crate::Object;
+use crate::exit::Inside;
 use crate::pickling::{Reduced, reduce};
 
 /// How `preprocess` scaled and moved one input.
@@ -34,11 +36,17 @@ impl From<Placement> for PyPlacement {
 #[pymethods]
 impl PyPlacement {
     /// Takes a point of the output, such as a corner of a detected box, back to the input image.
-    fn to_source(&self, x: f64, y: f64) -> (f64, f64) {
-        (
-            (x - self.padding.0 as f64) / self.scale.0 + self.source.0 as f64,
-            (y - self.padding.1 as f64) / self.scale.1 + self.source.1 as f64,
-        )
+    /// `x` and `y` may be arrays or tensors.
+    fn to_source<'py>(
+        &self,
+        x: &Object<'py>,
+        y: &Object<'py>,
+    ) -> PyResult<(Object<'py>, Object<'py>)> {
+        let _inside = Inside::enter(x.py());
+        Ok((
+            x.sub(self.padding.0 as f64)?.div(self.scale.0)?.add(self.source.0)?,
+            y.sub(self.padding.1 as f64)?.div(self.scale.1)?.add(self.source.1)?,
+        ))
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Reduced<'py>> {

@@ -12,12 +12,10 @@ use crate::error::{OrRaise, raise};
 use crate::exchange::{self, Purpose};
 use crate::exit::Inside;
 use crate::operation::{borrowed, entry, settings_of};
-use crate::ordering;
 use crate::pixels::Pixels;
 use crate::placement::PyPlacement;
 use crate::values::PyTensor;
-
-type Object<'py> = Bound<'py, PyAny>;
+use crate::{Object, ordering};
 
 /// A list, a tuple, an iterator or an array with four axes is a batch.
 fn batch_of(images: &Object<'_>) -> PyResult<Vec<Pixels>> {
@@ -32,18 +30,49 @@ fn batch_of(images: &Object<'_>) -> PyResult<Vec<Pixels>> {
     Ok(vec![exchange::import(images, Purpose::Read)?])
 }
 
-fn boxes_of(boxes: &Object<'_>) -> PyResult<Vec<Rect>> {
-    let boxes =
-        if boxes.hasattr("tolist")? { boxes.call_method0("tolist")? } else { boxes.clone() };
-    let rect = |item: Object| match crate::arguments::whole_numbers(&item).as_deref() {
-        Some(&[x, y, width, height]) => Ok(Rect::new(x, y, width, height)),
-        _ => raise!(
-            PyValueError,
-            "a box is (x, y, width, height) in whole pixels, not {}",
-            item.repr()?
-        ),
+/// The whole pixels of `image` that a box covers, to the nearest.
+fn region_of<'a>(image: &'a Pixels, given: &Object<'_>) -> PyResult<Region<'a>> {
+    let Ok([x, y, width, height]) = given.extract::<[f64; 4]>() else {
+        raise!(PyValueError, "a box is (x, y, width, height), not {}", given.repr()?)
     };
-    boxes.try_iter()?.map(|item| rect(item?)).collect()
+    let span = |start: f64, length: f64, side: usize| {
+        let [first, end] = [start, start + length].map(|it| it.round().clamp(0.0, side as f64));
+        (length > 0.0 && start < side as f64 && start + length > 0.0).then(|| {
+            let first = (first as usize).min(side - 1);
+            (first, (end as usize - first).max(1))
+        })
+    };
+    let Some(((x, width), (y, height))) =
+        span(x, width, image.width()).zip(span(y, height, image.height()))
+    else {
+        raise!(PyValueError, "the box {} covers nothing of {}", given.repr()?, image.size())
+    };
+    Ok(Region::new(image.view(), Rect::new(x, y, width, height)))
+}
+
+/// `boxes` has the boxes of one image, or for each image a box or a list of them.
+fn regions_of<'a>(images: &'a [Pixels], boxes: &Object<'_>) -> PyResult<Vec<Region<'a>>> {
+    fn items<'py>(list: &Object<'py>) -> PyResult<Vec<Object<'py>>> {
+        if list.hasattr("tolist")? { list.call_method0("tolist")? } else { list.clone() }
+            .try_iter()?
+            .collect()
+    }
+    let (boxes, mut regions) = (items(boxes)?, Vec::new());
+    if images.len() != 1 && images.len() != boxes.len() {
+        raise!(
+            PyValueError,
+            "{} boxes need one image or as many, not {}",
+            boxes.len(),
+            images.len()
+        );
+    }
+    for (image, given) in images.iter().cycle().zip(boxes) {
+        let is_list = |inner: &Vec<Object>| inner.iter().all(|it| it.len().is_ok());
+        for one in items(&given).ok().filter(is_list).unwrap_or_else(|| vec![given]) {
+            regions.push(region_of(image, &one)?);
+        }
+    }
+    Ok(regions)
 }
 
 pub(crate) fn tensor_of(out: &Object<'_>) -> PyResult<(Pixels, TensorShape)> {
@@ -77,20 +106,9 @@ pub(crate) fn preprocess<'py>(
         .map_err(|error| error.context("preprocess"))
         .or_raise()?;
     let images = batch_of(images).map_err(within("images"))?;
-    let regions: Vec<Region> = match boxes.map(boxes_of).transpose().map_err(within("boxes"))? {
+    let regions = match boxes {
         None => images.iter().map(|image| image.view().into()).collect(),
-        Some(boxes) if images.len() == 1 || images.len() == boxes.len() => images
-            .iter()
-            .cycle()
-            .zip(boxes)
-            .map(|(image, rect)| Region::new(image.view(), rect))
-            .collect(),
-        Some(boxes) => raise!(
-            PyValueError,
-            "preprocess: {} boxes need one image or as many, not {}",
-            boxes.len(),
-            images.len()
-        ),
+        Some(boxes) => regions_of(&images, boxes).map_err(within("boxes"))?,
     };
     let (tensor, placements) = if let Some(out) = out {
         let (planes, shape) = tensor_of(out).map_err(within("out"))?;

@@ -10,10 +10,8 @@ use pyo3::types::{PyDict, PyList, PyString, PyTuple};
 use crate::error::{OrRaise, raise};
 use crate::exchange::{self, as_requested};
 use crate::exit::Inside;
-use crate::ordering;
 use crate::pickling::{Reduced, reduce};
-
-type Object<'py> = Bound<'py, PyAny>;
+use crate::{Object, ordering};
 
 /// The shape and the numbers of anything that NumPy can make an array of.
 pub(crate) fn numbers(value: &Object<'_>) -> PyResult<(Vec<usize>, Vec<f64>)> {

@@ -4,16 +4,13 @@ use lumat::{Device, Event, Pool, PoolStatistics, Stream};
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict, PyTuple};
 
-use crate::arguments;
 use crate::error::{OrRaise, raise};
-use crate::exit::Inside;
-use crate::exit::detached;
+use crate::exit::{Inside, detached};
 use crate::ordering::{SCOPES, foreign_stream};
-
-type Object<'py> = Bound<'py, PyAny>;
+use crate::{Object, arguments};
 
 pub(crate) fn device_or_default(device: Option<&Object<'_>>) -> PyResult<Device> {
-    device.map_or_else(|| Ok(lumat_cli::automatic_device().0), arguments::device)
+    device.map_or_else(|| Ok(lumat::Device::auto()), arguments::device)
 }
 
 /// "cpu", and each GPU that works.
@@ -26,7 +23,7 @@ pub(crate) fn devices() -> Vec<String> {
 /// The first GPU that works, or else "cpu". The device "auto" means this one.
 #[pyfunction]
 pub(crate) fn default_device() -> String {
-    lumat_cli::automatic_device().0.to_string()
+    lumat::Device::auto().to_string()
 }
 
 /// Facts about a GPU. If it cannot be used, the exception says what to install.

@@ -15,9 +15,7 @@ use crate::image::{PyImage, copied_to};
 use crate::pickling::{Reduced, reduce};
 use crate::pixels::Pixels;
 use crate::records::PyRecords;
-use crate::{arguments, ordering};
-
-type Object<'py> = Bound<'py, PyAny>;
+use crate::{Object, arguments, ordering};
 
 pub(crate) fn object_of(py: Python<'_>, value: Value) -> PyResult<Object<'_>> {
     match value {

@@ -21,18 +21,3 @@ lumat_core::families! {
     flow,
     tracking,
 }
-
-#[cfg(test)]
-mod tests {
-    use lumat_core::testing::{check_samples, compile_samples};
-
-    #[test]
-    fn samples_agree_on_every_device() {
-        super::FAMILIES.iter().for_each(|family| check_samples(family));
-    }
-
-    #[test]
-    fn samples_compile() {
-        super::FAMILIES.iter().for_each(|family| compile_samples(family));
-    }
-}

@@ -5,7 +5,7 @@
 use lumat::*;
 
 fn main() -> Result<()> {
-    let device = if Device::CUDA.check().is_ok() { Device::CUDA } else { Device::Cpu };
+    let device = Device::auto();
     let picture = sample_picture((643, 362))?.to(device)?;
     let first = picture.crop(Rect::new(3, 2, 640, 360))?;
     let second = picture.crop(Rect::new(0, 0, 640, 360))?;

@@ -5,7 +5,7 @@
 use lumat::{Device, Pipeline, Value};
 
 fn main() -> lumat::Result<()> {
-    let device = if Device::CUDA.check().is_ok() { Device::CUDA } else { Device::Cpu };
+    let device = Device::auto();
     let picture = match std::env::args_os().nth(1) {
         Some(file) => lumat::imread(file)?,
         None => lumat::sample_picture((1920, 1080))?,

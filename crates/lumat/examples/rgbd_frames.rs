@@ -3,8 +3,8 @@
 //! `cargo run --release --example rgbd_frames`
 
 use lumat::{
-    Color, ConvertColor, Device, ImageView, PixelFormat, Rect, Result, RgbdOptions, RgbdProcessor,
-    SampleType, Size,
+    Color, ConvertColor, Device, ImageView, PixelFormat, Rect, Result, RgbdProcessor,
+    RgbdProcessorOptions, SampleType, Size,
 };
 
 const SIZE: Size = Size::new(640, 360);
@@ -22,8 +22,8 @@ fn main() -> Result<()> {
     let device = if Device::Cuda(0).check().is_ok() { Device::Cuda(0) } else { Device::Cpu };
     // For a real camera, see `read_rgbd_calibration` and `RgbdCalibration::new`.
     let calibration = lumat::sample_rgbd_calibration(SIZE)?;
-    let options = RgbdOptions::default().max_distance(8.0).temporal(true);
-    let mut processor = RgbdProcessor::new(&calibration, &options, device)?;
+    let options = RgbdProcessorOptions::default().max_distance(8.0).temporal(true);
+    let mut processor = RgbdProcessor::new(&calibration, device, &options)?;
 
     for _ in 0..3 {
         let (depth, color) = capture()?;

@@ -41,7 +41,7 @@ impl Lane {
 }
 
 fn main() -> Result<()> {
-    let device = if Device::CUDA.check().is_ok() { Device::CUDA } else { Device::Cpu };
+    let device = Device::auto();
     // A camera that pans over this scene stands in for video.
     let scene = lumat::sample_picture((SIZE.width + FRAMES, SIZE.height))?;
     let mut pipeline = Pipeline::parse("gray | threshold value=200")?;

@@ -5,7 +5,7 @@
 use lumat::{Device, Preprocess, Result, VideoReadOptions, VideoReader};
 
 fn main() -> Result<()> {
-    let device = if Device::CUDA.check().is_ok() { Device::CUDA } else { Device::Cpu };
+    let device = Device::auto();
     let open = |name| VideoReader::open(name, device, &VideoReadOptions::default());
     let mut readers = std::env::args().skip(1).map(open).collect::<Result<Vec<_>>>()?;
     while let Some(frames) =

@@ -15,7 +15,7 @@ impl Entry {
         self.0
     }
 
-    /// Its name in pipelines, and that of its function.
+    /// Its name in pipelines.
     pub fn name(self) -> &'static str {
         self.0.name
     }
@@ -41,6 +41,7 @@ impl Entry {
     }
 
     /// Whether it reads an image, besides its operands.
+    #[doc(hidden)]
     pub fn reads_image(self) -> bool {
         self.0.reads_image
     }

@@ -6,7 +6,7 @@
 //! ```
 //! use lumat::{Device, Gray, Pipeline, Threshold};
 //!
-//! let device = if Device::CUDA.check().is_ok() { Device::CUDA } else { Device::Cpu };
+//! let device = Device::auto();
 //! let picture = lumat::sample_picture((640, 360))?.to(device)?;
 //!
 //! let gray = lumat::gray(&picture, &Gray::default())?;
@@ -16,12 +16,16 @@
 //! assert_eq!(fused.to_vec::<u8>()?, mask.to_vec::<u8>()?);
 //! # Ok::<(), lumat::Error>(())
 //! ```
+//!
+//! Each option has a setter, which takes anything that converts to its field's type, without the
+//! `Option`. What these pages do not show is for Lumat's own crates, and may change in any release.
+//! [`f16`](struct@f16) is that of `half` 2, and every [`Sample`] is a `Pod` of `bytemuck` 1.
 
 pub mod catalogue;
+#[cfg(test)]
+mod catalogue_tests;
 mod pipeline;
-mod sample_picture;
-mod sample_rgbd;
-mod sample_stereo;
+mod samples;
 #[cfg(test)]
 mod stress_tests;
 
@@ -46,15 +50,14 @@ pub use lumat_io::{
 pub use lumat_io::{
     CameraFormat, JpegDecoder, PacketDecoder, VideoCodec, VideoDecoder, VideoEncoder, VideoFrame,
     VideoInfo, VideoReadOptions, VideoReader, VideoTransfer, VideoWriteOptions, VideoWriter,
-    destroy_all_windows, destroy_window, imshow, is_window_open, read_disparity, read_flow,
-    set_window_title, wait_key, window_uses_opengl, write_disparity, write_flow,
+    destroy_all_windows, destroy_window, imshow, is_window_open, read_disparity,
+    read_disparity_with, read_flow, read_flow_with, set_window_title, wait_key, window_uses_opengl,
+    write_disparity, write_flow,
 };
 pub use lumat_upscale::operations::*;
 pub use lumat_vision::operations::*;
 pub use pipeline::Pipeline;
-pub use sample_picture::sample_picture;
-pub use sample_rgbd::{sample_rgbd_calibration, sample_rgbd_frames};
-pub use sample_stereo::{sample_stereo_calibration, sample_stereo_pair};
+pub use samples::*;
 
 #[cfg(test)]
 mod tests {
@@ -68,7 +71,7 @@ mod tests {
         name::<(Stream, Event, Pool, Kernel, Pipeline, RunningAverage, Value, Error)>();
         name::<(Aligner, DepthToPoints, TemporalFilter, RgbdProcessor, RgbdFrame<Image>)>();
         name::<(Descriptors, Mog, Mog2, FlowFarneback, FlowDenseLk, FlowTvl1, FlowSparseLk)>();
-        name::<(TrackCorners, Fast, Orb, AlignPhoto, Alignment, Hog, Cascade)>();
+        name::<(TrackCorners, Fast, Orb, AlignPhoto, AlignedPhoto, Hog, Cascade)>();
         #[cfg(feature = "io")]
         name::<(VideoReader, VideoWriter, VideoFrame, PacketDecoder, JpegDecoder)>();
         let pipeline = Pipeline::parse("Gray|invert").unwrap();

@@ -1,6 +1,6 @@
 //! Finding the pictures in a folder and the folders below it.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -48,8 +48,11 @@ fn find(mut search: Search) -> Vec<Found> {
     }
     if let Some(example) = search.others.iter().min() {
         let (count, example) = (search.others.len(), example.display());
+        let extensions = search.others.iter().filter_map(|it| it.extension());
+        let kinds = BTreeSet::from_iter(extensions.map(|it| it.to_string_lossy().to_lowercase()));
+        let kinds = String::from_iter(kinds.iter().take(10).map(|it| format!(" .{it}")));
         console::note(format_args!(
-            "skipping {count} file(s) without a picture's extension, as {example}"
+            "skipping {count} file(s) of kinds that are not read{kinds}, as {example}"
         ));
     }
     search.found.sort_by_cached_key(|found| (name_order(&found.relative), found.relative.clone()));

@@ -2,6 +2,7 @@
 
 mod destination;
 pub(crate) mod folder;
+pub(crate) mod listing;
 mod outputs;
 mod partners;
 mod progress;

@@ -33,8 +33,37 @@ fn frame_number(found: &Found) -> Option<u128> {
     stem.rsplit(|letter: char| !letter.is_ascii_digit()).find_map(|digits| digits.parse().ok())
 }
 
+/// The last number in each picture's name, if all are times: with a fraction, or of ten digits or more.
+fn times(found: &[Found]) -> Option<Vec<f64>> {
+    let time = |found: &Found| {
+        let stem = found.relative.file_stem()?.to_str()?;
+        let words = stem.rsplit(|letter: char| !letter.is_ascii_digit() && letter != '.');
+        let number = words.map(|it| it.trim_matches('.')).find(|it| !it.is_empty())?;
+        number.parse().ok().filter(|&it| it >= 1e9 || number.contains('.'))
+    };
+    found.iter().map(time).collect()
+}
+
+/// For each of `lefts`, the nearest of `others`, unless that is over half a frame's period away.
+fn nearest_in_time(lefts: &[f64], others: &[f64]) -> Option<Vec<Option<usize>>> {
+    let mut sorted = Vec::from_iter(others.iter().copied().zip(0..));
+    sorted.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let mut periods = Vec::from_iter(sorted.windows(2).map(|pair| pair[1].0 - pair[0].0));
+    periods.sort_by(f64::total_cmp);
+    let reach = periods.get(periods.len().saturating_sub(1) / 2)? / 2.0;
+    let nearest = |&time: &f64| {
+        let after = sorted.partition_point(|other| other.0 < time);
+        let around = sorted[after.saturating_sub(1)..].iter().take(2);
+        let gaps = around.map(|&(other, index)| ((other - time).abs(), index));
+        gaps.min_by(|a, b| a.0.total_cmp(&b.0)).filter(|it| it.0 <= reach).map(|it| it.1)
+    };
+    // Where none is near, the two have their own clocks.
+    Some(Vec::from_iter(lefts.iter().map(nearest)))
+        .filter(|found| found.iter().any(Option::is_some))
+}
+
 /// For each of `lefts`, which of `others` goes with it: the one of its name or, if the folders have
-/// no name in common, the one at its place in the order.
+/// no name in common, the nearest by the times in their names, or else the one at its place in the order.
 pub(crate) fn partners(
     left_top: &Path,
     lefts: &[Found],
@@ -56,6 +85,11 @@ pub(crate) fn partners(
     }
     let (left_top, other_top) = (left_top.display(), other_top.display());
     let names = format!("{left_top} and {other_top} have no name in common");
+    let timed = times(lefts).zip(times(others));
+    if let Some(found) = timed.and_then(|(lefts, others)| nearest_in_time(&lefts, &others)) {
+        console::note(format_args!("{names}, so they are paired by the times in their names"));
+        return Ok(found);
+    }
     ensure!(
         lefts.len() == others.len(),
         "{names}, and hold {} and {} pictures; give partners one name, or make the counts equal",

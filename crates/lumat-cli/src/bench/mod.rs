@@ -33,6 +33,9 @@ pub(crate) struct Arguments {
     /// The size of every input, in place of each workload's own. Outputs keep their proportion.
     #[arg(long, value_name = "WxH")]
     size: Option<Size>,
+    /// What both sides of every input are multiplied by: 3.1623 gives ten times the pixels.
+    #[arg(long, value_name = "FACTOR", default_value_t = 1.0, conflicts_with = "size")]
+    scale: f64,
     /// The picture that the inputs are resized from [default: @sample]. Give it twice, left and then
     /// right, for the stereo workloads, which otherwise take the sample pair.
     #[arg(long = "image", value_name = "FILE")]
@@ -65,6 +68,7 @@ struct Setup {
     /// The right view, if the picture is the left one of a pair.
     right: Option<Image>,
     size: Option<Size>,
+    scale: f64,
     model: Option<PathBuf>,
     hog_model: Option<PathBuf>,
     is_odd: bool,
@@ -94,6 +98,7 @@ pub(crate) fn main(arguments: &Arguments) -> Result<()> {
         }
     }
     ensure!(arguments.images.len() <= 2, "--image is given once, or twice for a stereo pair");
+    ensure!((0.01..=100.0).contains(&arguments.scale), "--scale is from 0.01 to 100");
     let is_named = |name| arguments.names.iter().any(|pattern| matches(pattern, name));
     let is_chosen = |name| arguments.names.is_empty() || is_named(name);
 
@@ -121,6 +126,7 @@ pub(crate) fn main(arguments: &Arguments) -> Result<()> {
         picture,
         right,
         size: arguments.size,
+        scale: arguments.scale,
         model: arguments.model.clone(),
         hog_model: arguments.hog_model.clone(),
         is_odd: arguments.odd,

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use cpu_time::ProcessTime;
 use lumat::{
-    Camera, Color, Device, Image, PointsOf, Result, RgbdCalibration, RgbdOptions, RgbdProcessor,
-    Size,
+    Camera, Color, Device, Image, PointsOf, Result, RgbdCalibration, RgbdProcessor,
+    RgbdProcessorOptions, Size,
 };
 use serde_json::json;
 
@@ -53,7 +53,8 @@ pub(super) fn measure(setup: &Setup, rates: &Rates) -> Result<Vec<Row>> {
     let (pinned_depth, pinned_color) = (pinned_copy(&depth, device)?, pinned_copy(&color, device)?);
     let pinned = Feed { calibration, depth: pinned_depth, color: pinned_color, device };
     let plain = Feed { calibration, depth, color, device };
-    let (stays, returns) = (RgbdOptions::default(), RgbdOptions::default().download(true));
+    let (stays, returns) =
+        (RgbdProcessorOptions::default(), RgbdProcessorOptions::default().download(true));
     let fewer_points = returns.clone().points(PointsOf::Depth);
     Ok(vec![
         plain.latency("rgbd_frame", "host to host", &returns, rates)?,
@@ -73,8 +74,12 @@ pub(super) fn measure(setup: &Setup, rates: &Rates) -> Result<Vec<Row>> {
 
 impl Feed {
     /// A processor that has seen a pair, and the least time that its transfers take.
-    fn processor(&self, options: &RgbdOptions, rates: &Rates) -> Result<(RgbdProcessor, f64)> {
-        let mut processor = RgbdProcessor::new(&self.calibration, options, self.device)?;
+    fn processor(
+        &self,
+        options: &RgbdProcessorOptions,
+        rates: &Rates,
+    ) -> Result<(RgbdProcessor, f64)> {
+        let mut processor = RgbdProcessor::new(&self.calibration, self.device, options)?;
         let frame = processor.process(&self.depth, Some(self.color.view()))?;
         let results = [frame.color, Some(frame.depth), frame.points];
         let bytes = results.iter().flatten().map(|it| it.byte_count()).sum();
@@ -94,7 +99,7 @@ impl Feed {
         &self,
         name: &'static str,
         way: &str,
-        options: &RgbdOptions,
+        options: &RgbdProcessorOptions,
         rates: &Rates,
     ) -> Result<Row> {
         let (mut processor, floor) = self.processor(options, rates)?;
@@ -115,7 +120,7 @@ impl Feed {
         &self,
         name: &'static str,
         way: &str,
-        options: &RgbdOptions,
+        options: &RgbdProcessorOptions,
         rates: &Rates,
     ) -> Result<Row> {
         let cameras = (0..CAMERAS).map(|_| self.processor(options, rates));

@@ -109,7 +109,11 @@ pub(super) struct Rig<'a> {
 
 impl<'a> Rig<'a> {
     pub(super) fn new(setup: &'a Setup, workload: &Workload) -> Result<Self> {
-        let size = setup.adjusted(setup.size.unwrap_or(workload.size));
+        // Sides stay even, as the workloads' own are.
+        let side = |side: usize| 2 * (side as f64 * setup.scale / 2.0).round() as usize;
+        let size = setup.adjusted(
+            setup.size.unwrap_or(Size::new(side(workload.size.width), side(workload.size.height))),
+        );
         let (input, rights) = match workload.input {
             Input::Picture => (setup.input(size, workload.color)?, Vec::new()),
             Input::Motion => {

@@ -6,7 +6,7 @@ mod workers;
 
 use std::path::{Path, PathBuf};
 
-use lumat::{AlignTo, FillFrom, PointsOf, Result, RgbdOptions, Size};
+use lumat::{AlignTo, FillFrom, PointsOf, Result, RgbdProcessorOptions, Size};
 use lumat_core::ensure;
 use serde_json::json;
 
@@ -93,8 +93,8 @@ pub(crate) struct Shared {
 #[command(next_help_heading = "Filters, in their order")]
 struct Filters {
     /// Shrink the depth by this factor, 2 to 8.
-    #[arg(long, value_name = "N")]
-    decimate: Option<u32>,
+    #[arg(long, value_name = "N", alias = "decimate")]
+    decimation: Option<u32>,
     /// Drop what is nearer.
     #[arg(long, value_name = "METRES")]
     min_distance: Option<f64>,
@@ -177,11 +177,11 @@ pub(crate) fn main(command: &Command) -> Result<()> {
 }
 
 impl Filters {
-    fn options(&self, to: AlignTo, result: Product) -> RgbdOptions {
+    fn options(&self, to: AlignTo, result: Product) -> RgbdProcessorOptions {
         let points = if result == Product::Cloud { PointsOf::Aligned } else { PointsOf::None };
-        let mut options = RgbdOptions::default().to(to).points(points);
+        let mut options = RgbdProcessorOptions::default().to(to).points(points);
         (options.min_distance, options.max_distance) = (self.min_distance, self.max_distance);
         (options.spatial, options.fill) = (self.spatial, self.fill);
-        options.decimation(self.decimate.unwrap_or(1))
+        options.decimation(self.decimation.unwrap_or(1))
     }
 }

@@ -6,8 +6,8 @@ use std::sync::Mutex;
 
 use lumat::{
     AddWeighted, AlignTo, Color, ColorDepth, Convert, Device, Error, Image, PixelFormat, Result,
-    RgbdCalibration, RgbdCalibrationOptions, RgbdFrame, RgbdOptions, RgbdProcessor, SampleType,
-    Size, Stream,
+    RgbdCalibration, RgbdCalibrationOptions, RgbdFrame, RgbdProcessor, RgbdProcessorOptions,
+    SampleType, Size, Stream,
 };
 use lumat_core::ensure;
 use lumat_cuda::lock;
@@ -16,7 +16,7 @@ use super::Shared;
 use super::frames::{Frame, RAW_EXTENSIONS};
 use super::products::{Order, Product};
 use crate::batch::{Outputs, folder};
-use crate::console::io_error;
+use crate::console::{self, io_error};
 use crate::picture;
 
 /// The sizes of a depth frame, and of the colour frame if there is one.
@@ -24,7 +24,7 @@ type Sizes = (Size, Option<Size>);
 
 pub(super) struct Workers<'a> {
     shared: &'a Shared,
-    options: RgbdOptions,
+    options: RgbdProcessorOptions,
     device: Device,
     orders: &'a [Order],
     outputs: Outputs,
@@ -41,7 +41,7 @@ pub(super) struct Outcome {
 impl<'a> Workers<'a> {
     pub(super) fn new(
         shared: &'a Shared,
-        options: RgbdOptions,
+        options: RgbdProcessorOptions,
         device: Device,
         orders: &'a [Order],
         outputs: Outputs,
@@ -60,6 +60,12 @@ impl<'a> Workers<'a> {
         let (depth, color) = self.read(frame)?;
         let results = self.process(&depth, color.as_ref());
         let results = results.map_err(|error| error.context(frame.depth.display()))?;
+        if results.depth.to_vec::<u16>()?.iter().all(|&depth| depth == 0) {
+            console::note(format_args!(
+                "warning: {}: no pixel has depth; distances are in metres, and so is --unit",
+                frame.depth.display()
+            ));
+        }
         let files: Vec<_> =
             self.orders.iter().map(|order| order.destination.file(&frame.stem)).collect();
         for (order, file) in self.orders.iter().zip(&files) {
@@ -103,6 +109,12 @@ impl<'a> Workers<'a> {
     /// Little-endian u16, row after row.
     fn read_raw(&self, path: &Path, color_size: Option<Size>) -> Result<Image> {
         let size = self.calibration(self.shared.depth_size, color_size)?.depth_size();
+        let most = self.shared.limits.read_options().max_pixels;
+        ensure!(
+            size.area() as u64 <= most,
+            "{}: the picture is {size}, past the limit of {most} pixels; raise --max-pixels",
+            path.display()
+        );
         let failed = |error| io_error(path.display(), &error);
         let (found, needed) = (path.metadata().map_err(failed)?.len(), 2 * size.area() as u64);
         ensure!(
@@ -147,7 +159,16 @@ impl<'a> Workers<'a> {
             Some(kept) => kept,
             none => {
                 let calibration = self.calibration(Some(sizes.0), sizes.1)?;
-                none.insert((sizes, RgbdProcessor::new(&calibration, &self.options, self.device)?))
+                if calibration.is_aligned()
+                    && !self.shared.aligned
+                    && (color.is_some() || self.options.to == AlignTo::Color)
+                {
+                    console::note(
+                        "warning: the calibration has one camera, so the depth is taken as aligned \
+                         already; if it is, say --aligned, and else give both cameras",
+                    );
+                }
+                none.insert((sizes, RgbdProcessor::new(&calibration, self.device, &self.options)?))
             }
         };
         processor.process_owned(depth, color.map(Image::view))

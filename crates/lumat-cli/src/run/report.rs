@@ -38,7 +38,7 @@ impl<'a> Report<'a> {
         }
         for (name, figures) in outcome.figures.iter().filter(|(_, it)| it.omitted() > 0) {
             let (input, omitted) = (job.input.display(), figures.omitted());
-            let remedy = "raise the step's limit to get them";
+            let remedy = "raise the step's `count` to get them";
             self.progress
                 .note(format_args!("{input}: {omitted} more {name} were left out; {remedy}"));
         }

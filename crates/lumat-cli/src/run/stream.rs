@@ -9,8 +9,9 @@ use super::Arguments;
 use super::jobs::Destination;
 use super::products::{self, Products};
 use crate::console;
+use crate::console::JsonList;
 use crate::profile::Profile;
-use crate::video::{JsonList, Playback};
+use crate::video::Playback;
 
 pub(super) fn run(
     arguments: &Arguments,

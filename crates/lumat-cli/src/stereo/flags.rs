@@ -3,8 +3,8 @@
 use clap::{Arg, ArgMatches, Command};
 use lumat::catalogue::{OptionInfo, OptionKind};
 use lumat::{
-    CalibrationOptions, DisparityBilateral, RectifierOptions, Result, StereoBmOptions,
-    StereoSgmOptions,
+    CalibrationOptions, DisparityBilateral, RectifierOptions, RemoveSpeckles, Result,
+    StereoBmOptions, StereoSgmOptions,
 };
 use lumat_core::invalid;
 use lumat_core::operation::{Options, parse_options};
@@ -21,6 +21,9 @@ pub(super) struct Family {
 
 pub(super) const SGM: Family = Family::of::<StereoSgmOptions>("Matching", "--matcher sgm", "");
 pub(super) const BM: Family = Family::of::<StereoBmOptions>("Block matching", "--matcher bm", "");
+/// For block matching. Semi-global matching has the same flags.
+pub(super) const SPECKLES: Family =
+    Family::of::<RemoveSpeckles>("Matching", "--matcher bm", "speckle-");
 pub(super) const BILATERAL: Family =
     Family::of::<DisparityBilateral>("Bilateral filter", "--bilateral", "bilateral-");
 pub(super) const CALIBRATION: Family =
@@ -57,9 +60,12 @@ impl Family {
 
     fn argument(&self, flag: String, option: &'static OptionInfo) -> Arg {
         let mut help = option.description().replace('\n', " ");
-        help += &match (option.default(), BM.option(&flag).map(OptionInfo::default)) {
+        help += &match (option.default_text(), BM.option(&flag).map(OptionInfo::default_text)) {
             (None, _) => String::new(),
             (Some(own), Some(Some(bm))) if bm != own => format!(" [default: {own}; bm: {bm}]"),
+            (Some(own), None) if SPECKLES.option(&flag).is_some() => {
+                format!(" [default: {own}; bm filters speckles only if a --speckle flag is given]")
+            }
             (Some(own), None) if self.prefix.is_empty() => format!(" [sgm only; default: {own}]"),
             (Some(own), _) => format!(" [default: {own}]"),
         };

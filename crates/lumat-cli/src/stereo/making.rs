@@ -38,7 +38,7 @@ impl Workers<'_> {
                 let (low, count) = (f64::from(min_disparity), f64::from(disparities));
                 lumat::color_disparity(
                     disparity,
-                    &ColorDisparity::default().low(low).high(low + count),
+                    &ColorDisparity::default().min(low).max(low + count),
                 )
             }
             Product::Preview => lumat::color_disparity(disparity, &ColorDisparity::default()),

@@ -1,12 +1,12 @@
 //! The chosen matcher, with the steps that follow it.
 
 use lumat::{
-    CheckStereoPair, DisparityBilateral, FillDisparity, Image, ImageView, Result, StereoBm,
-    StereoBmOptions, StereoCalibration, StereoSgm, StereoSgmOptions,
+    CheckStereoPair, DisparityBilateral, FillDisparity, Image, ImageView, RemoveSpeckles, Result,
+    StereoBm, StereoBmOptions, StereoCalibration, StereoSgm, StereoSgmOptions,
 };
 use lumat_core::ensure;
 
-use super::flags::{BILATERAL, BM, Family, Flags, SGM};
+use super::flags::{BILATERAL, BM, Family, Flags, SGM, SPECKLES};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Matching")]
@@ -25,8 +25,8 @@ pub(super) struct MatcherOptions {
 impl MatcherOptions {
     /// The families of flags that these choices give an effect.
     pub(super) fn families(&self) -> Vec<Family> {
-        let matcher = if self.matcher == Kind::Sgm { SGM } else { BM };
-        [matcher].into_iter().chain(self.bilateral.then_some(BILATERAL)).collect()
+        let matcher = if self.matcher == Kind::Sgm { vec![SGM] } else { vec![BM, SPECKLES] };
+        matcher.into_iter().chain(self.bilateral.then_some(BILATERAL)).collect()
     }
 }
 
@@ -38,7 +38,7 @@ enum Kind {
 
 enum Method {
     Sgm { matcher: Box<StereoSgm>, wants_confidence: bool },
-    Bm { matcher: Box<StereoBm>, fill: bool },
+    Bm { matcher: Box<StereoBm>, speckles: Option<RemoveSpeckles>, fill: bool },
 }
 
 pub(super) struct Matcher {
@@ -82,7 +82,9 @@ impl Matcher {
                 let options = flags.options::<StereoBmOptions>(&BM)?;
                 let options = hint.into_iter().fold(options, StereoBmOptions::disparities);
                 let matcher = Box::new(StereoBm::new(&options).map_err(blame)?);
-                (Method::Bm { matcher, fill }, options.min_disparity, options.disparities)
+                let has_speckles = flags.has("speckle-size") || flags.has("speckle-range");
+                let speckles = has_speckles.then(|| flags.options(&SPECKLES)).transpose()?;
+                (Method::Bm { matcher, speckles, fill }, options.min_disparity, options.disparities)
             }
         };
         Ok(Self {
@@ -105,6 +107,9 @@ impl Matcher {
             Method::Sgm { matcher, .. } => (matcher.compute(left, right)?, None),
             Method::Bm { matcher, .. } => (matcher.compute(left, right)?, None),
         };
+        if let Method::Bm { speckles: Some(options), .. } = &self.method {
+            disparity = lumat::remove_speckles(&disparity, options)?;
+        }
         if let Method::Bm { fill: true, .. } = self.method {
             disparity = lumat::fill_disparity(&disparity, &FillDisparity::default())?;
         }

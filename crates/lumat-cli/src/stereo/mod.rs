@@ -34,7 +34,8 @@ pub(crate) struct Arguments {
     left: PathBuf,
     /// The right view, or a folder or video of them.
     right: Option<PathBuf>,
-    /// A calibration file, with which the pair is rectified. Repeat it if there are two.
+    /// A calibration file, with which the pair is rectified. Repeat it if there are two. For
+    /// folders of pairs, it may be a folder with a file for each.
     #[arg(long, value_name = "FILE")]
     calib: Vec<PathBuf>,
     /// True disparity, a folder of it, or @sample. Error rates are printed.
@@ -81,10 +82,13 @@ pub(crate) fn main(arguments: &Arguments) -> Result<()> {
         families.extend([CALIBRATION, RECTIFIER]);
     }
     flags.check_used_by(&families)?;
-    let calibration = calibration(arguments)?;
+    let folder = arguments.calib.first().filter(|it| it.is_dir() && is_batch && !is_video);
+    ensure!(folder.is_none() || arguments.calib.len() == 1, "a folder is the only --calib");
+    let calibration = if folder.is_some() { None } else { calibration(arguments)? };
     for Order { product, destination } in &orders {
         ensure!(
             calibration.is_some()
+                || folder.is_some()
                 || !matches!(product, Product::Depth | Product::Cloud | Product::View(_)),
             "{}: the {} needs the cameras' calibration; add --calib FILE",
             destination.path.display(),
@@ -110,6 +114,7 @@ pub(crate) fn main(arguments: &Arguments) -> Result<()> {
         shows: arguments.video.show,
         range: matcher.range.clone(),
         calibration,
+        calibrations: folder.map(PathBuf::as_path).zip(Some(flags.options(&CALIBRATION)?)),
         rectifier_options: flags.options(&RECTIFIER)?,
         rectifier: Mutex::default(),
         matcher: Mutex::new(matcher),

@@ -3,14 +3,17 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use lumat::{Error, Result};
+use lumat::{CalibrationOptions, Error, Result, StereoCalibration};
 use lumat_core::{ensure, invalid};
 
+use super::flags::naming_flags;
 use super::products::Order;
-use crate::batch::folder::{self, Found};
+use crate::batch::folder::Found;
+use crate::batch::listing::{Listing, lacks_partner, stem_of_file, with_stems};
 use crate::batch::partners;
 use crate::console;
-use crate::picture;
+
+const CALIBRATION_EXTENSIONS: [&str; 5] = ["txt", "yml", "yaml", "xml", "json"];
 
 /// The inputs as they were typed, or those of one pair.
 #[derive(Clone)]
@@ -40,33 +43,23 @@ pub(super) struct Pair {
 
 impl Pair {
     pub(super) fn single(inputs: Inputs) -> Self {
-        let name = inputs.left.file_stem().filter(|_| !picture::is_sample(&inputs.left));
-        Self { stem: name.map_or("sample".into(), PathBuf::from), inputs, error: None }
+        Self { stem: stem_of_file(&inputs.left), inputs, error: None }
     }
 }
 
 /// The pairs in `folders`, and every picture there, paired or not.
 pub(super) fn in_folders(folders: &Inputs, orders: &[Order]) -> Result<(Vec<Pair>, Vec<PathBuf>)> {
-    let outputs = orders.iter().map(|order| (&*order.destination.path, "is an output folder"));
-    let skipped: Vec<_> =
-        folders.paths().map(|it| (it, "is another input")).chain(outputs).collect();
-    let mut all = Vec::new();
-    let mut list = |top: &Path| {
-        let found = folder::pictures(top, &skipped);
-        ensure!(!found.is_empty(), "{} holds no pictures", top.display());
-        all.extend(found.iter().map(|it| top.join(&it.relative)));
-        Ok(found)
-    };
-    let lefts = list(&folders.left)?;
-    let pair = |(found, has_namesake): (&Found, bool)| Pair {
+    let mut listing = Listing::new(folders.paths(), orders.iter().map(|it| &*it.destination.path));
+    let lefts = listing.list(&folders.left, &[])?;
+    let pair = |(found, stem): (&Found, PathBuf)| Pair {
         inputs: Inputs { left: folders.left.join(&found.relative), right: None, truth: None },
-        stem: if has_namesake { found.relative.clone() } else { found.relative.with_extension("") },
+        stem,
         error: found.error.clone(),
     };
-    let mut pairs: Vec<_> = lefts.iter().zip(folder::have_namesakes(&lefts)).map(pair).collect();
+    let mut pairs: Vec<_> = with_stems(&lefts).map(pair).collect();
 
     if let Some(top) = &folders.truth {
-        let truths = list(top)?;
+        let truths = listing.list(top, &[])?;
         for (pair, partner) in pairs.iter_mut().zip(partners(&folders.left, &lefts, top, &truths)?)
         {
             pair.inputs.truth = partner.map(|index| top.join(&truths[index].relative));
@@ -87,25 +80,37 @@ pub(super) fn in_folders(folders: &Inputs, orders: &[Order]) -> Result<(Vec<Pair
              side-by-side frames once",
             top.display()
         );
-        let rights = list(top)?;
+        let rights = listing.list(top, &[])?;
         let partners = partners(&folders.left, &lefts, top, &rights)?;
-        let alone = |path: &Path, other: &Path| {
-            invalid!("{}: {} has no picture of that name", path.display(), other.display())
-        };
         for (pair, partner) in pairs.iter_mut().zip(&partners) {
             pair.inputs.right = partner.map(|index| top.join(&rights[index].relative));
             if partner.is_none() {
-                pair.error.get_or_insert_with(|| alone(&pair.inputs.left, top));
+                pair.error.get_or_insert_with(|| lacks_partner(&pair.inputs.left, top));
             }
         }
         let taken: HashSet<_> = partners.into_iter().flatten().collect();
         for (_, found) in rights.into_iter().enumerate().filter(|it| !taken.contains(&it.0)) {
             let right = top.join(&found.relative);
-            let error = found.error.or_else(|| Some(alone(&right, &folders.left)));
+            let error = found.error.or_else(|| Some(lacks_partner(&right, &folders.left)));
             let left = folders.left.join(&found.relative);
             let inputs = Inputs { left, right: Some(right), truth: None };
             pairs.push(Pair { inputs, stem: found.relative, error });
         }
     }
-    Ok((pairs, all))
+    Ok((pairs, listing.all))
+}
+
+/// The calibration in `top` that has a pair's name or, as in KITTI, the part of it before its last `_`.
+pub(super) fn calibration_in(
+    top: &Path,
+    stem: &Path,
+    options: &CalibrationOptions,
+) -> Result<StereoCalibration> {
+    let name = stem.to_string_lossy();
+    let names = [Some(&*name), name.rsplit_once('_').map(|it| it.0)].into_iter().flatten();
+    let file =
+        |name| CALIBRATION_EXTENSIONS.map(|extension| top.join(format!("{name}.{extension}")));
+    let found = names.flat_map(file).find(|path| path.is_file());
+    let found = found.ok_or_else(|| invalid!("{} has no calibration for {name}", top.display()))?;
+    lumat::read_stereo_calibration(&[found], options).map_err(|error| naming_flags(error, "calib"))
 }

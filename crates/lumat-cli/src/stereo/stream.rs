@@ -10,8 +10,9 @@ use super::Arguments;
 use super::products::Product;
 use super::workers::Workers;
 use crate::console;
+use crate::console::JsonList;
 use crate::profile::Profile;
-use crate::video::{JsonList, Playback};
+use crate::video::Playback;
 
 pub(super) fn run(arguments: &Arguments, workers: &Workers<'_>) -> Result<()> {
     let Arguments { left, right, calib, video, limits, .. } = arguments;
@@ -30,8 +31,14 @@ pub(super) fn run(arguments: &Arguments, workers: &Workers<'_>) -> Result<()> {
         // The checks wait for the GPU, and what they find holds for every frame.
         let checks = std::mem::take(&mut is_first) && workers.checks;
         let (mut warnings, mut written) = (Vec::new(), Vec::new());
-        let matched = playback
-            .work("stereo", || workers.find(&frames[0], frames.get(1), checks, &mut warnings))?;
+        let matched = playback.work("stereo", || {
+            workers.find(
+                (&frames[0], frames.get(1)),
+                workers.calibration.clone(),
+                checks,
+                &mut warnings,
+            )
+        })?;
         if video.show {
             playback.show(workers.picture(Product::Preview, &matched)?.view())?;
         }

@@ -7,15 +7,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use lumat::{
-    CheckStereoPair, Device, DisparityErrors, Error, Image, ImageView, Invert, Matrix, MinMax,
-    PairFault, ReadOptions, Rectifier, RectifierOptions, Result, Size, StereoCalibration, Stream,
+    CalibrationOptions, CheckStereoPair, Device, DisparityErrors, Error, Image, ImageView, Invert,
+    Matrix, MinMax, PairFault, ReadOptions, Rectifier, RectifierOptions, Result, Size,
+    StereoCalibration, Stream,
 };
 use lumat_core::ensure;
 use lumat_cuda::lock;
 
 use super::flags::naming_flags;
 use super::matcher::Matcher;
-use super::pairs::{Inputs, Pair};
+use super::pairs::{Inputs, Pair, calibration_in};
 use super::products::{Order, Product};
 use crate::batch::Outputs;
 use crate::picture;
@@ -31,6 +32,9 @@ pub(super) struct Outcome {
     pub(super) error: Option<Error>,
 }
 
+/// A calibration, and the size of the raw views.
+type Rig = (StereoCalibration, Size);
+
 pub(super) struct Workers<'a> {
     pub(super) device: Device,
     pub(super) read_options: ReadOptions,
@@ -41,8 +45,10 @@ pub(super) struct Workers<'a> {
     pub(super) range: CheckStereoPair,
     pub(super) calibration: Option<StereoCalibration>,
     pub(super) rectifier_options: RectifierOptions,
-    /// The rectifier for the latest size.
-    pub(super) rectifier: Mutex<Option<(Size, Rectifier)>>,
+    /// Where each pair has its own calibration, their folder and how to read them.
+    pub(super) calibrations: Option<(&'a Path, CalibrationOptions)>,
+    /// That of the latest calibration and size.
+    pub(super) rectifier: Mutex<Option<(Rig, Rectifier)>>,
     pub(super) matcher: Mutex<Matcher>,
     pub(super) orders: &'a [Order],
     pub(super) outputs: Outputs,
@@ -87,13 +93,19 @@ impl Workers<'_> {
         let truth =
             truth.as_deref().map(|path| self.read_truth(path).map(|it| (path, it))).transpose()?;
         let (first, second) = self.read_views(&pair.inputs)?;
-        let found = self.find(&first, second.as_ref(), self.checks, &mut outcome.warnings);
+        let own = self
+            .calibrations
+            .as_ref()
+            .map(|(top, options)| calibration_in(top, &pair.stem, options));
+        let calibration = own.transpose()?.or_else(|| self.calibration.clone());
+        let found =
+            self.find((&first, second.as_ref()), calibration, self.checks, &mut outcome.warnings);
         let matched = found.map_err(at_input)?;
         outcome.preview =
             self.shows.then(|| self.picture(Product::Preview, &matched)).transpose()?;
         // An output that fails costs neither the others nor the error rates.
         let scored =
-            truth.map(|(path, truth)| Self::score(&matched.disparity, &truth, path, outcome));
+            truth.map(|(path, truth)| self.score(&matched.disparity, &truth, path, outcome));
         let mut written = Ok(());
         for (order, path) in self.orders.iter().zip(paths) {
             let result = self.writing(order.product, &path, &matched).and_then(|task| task());
@@ -106,8 +118,8 @@ impl Workers<'_> {
     /// Matches two views, or one frame that holds both.
     pub(super) fn find<'a>(
         &self,
-        first: &'a Image,
-        second: Option<&'a Image>,
+        (first, second): (&'a Image, Option<&'a Image>),
+        calibration: Option<StereoCalibration>,
         checks: bool,
         warnings: &mut Vec<String>,
     ) -> Result<Matched<'a>> {
@@ -118,10 +130,11 @@ impl Workers<'_> {
         let upload = || Ok::<_, Error>([read[0].to(self.device)?, read[1].to(self.device)?]);
         let uploaded = (first.device() != self.device).then(upload).transpose()?;
         let raw = views_or(&uploaded, read);
-        let (rectified, q) = self.rectify(raw)?;
+        let rig = calibration.map(|it| (it, raw[0].size()));
+        let (rectified, q) = self.rectify(rig.as_ref(), raw)?;
         let (mut disparity, mut confidence) = lock(&self.matcher).run(views_or(&rectified, raw))?;
         if rectified.is_some() {
-            self.drop_border(raw[0].size(), &mut disparity, confidence.as_mut())?;
+            self.drop_border(rig.as_ref(), &mut disparity, confidence.as_mut())?;
         }
         if checks {
             let [left, right] = views_or(&rectified, read);
@@ -155,15 +168,16 @@ impl Workers<'_> {
             ensure!(self.truth_scale.is_none(), "@sample is in pixels; leave --truth-scale out");
             return Ok(lumat::sample_stereo_pair(picture::STEREO_SIZE)?.2);
         }
-        lumat::read_disparity(path, self.truth_scale)
+        lumat::read_disparity_with(path, self.truth_scale, &self.read_options)
     }
 
     /// The rectified views, unless the given ones will do, and the matrix that leads to metres.
     fn rectify(
         &self,
+        rig: Option<&Rig>,
         [left, right]: [ImageView<'_>; 2],
     ) -> Result<(Option<[Image; 2]>, Option<Matrix>)> {
-        let found = self.with_rectifier(left.size(), |rectifier| {
+        let found = self.with_rectifier(rig, |rectifier| {
             let views = (!rectifier.is_identity()).then(|| rectifier.rectify(left, right));
             Ok((views.transpose()?.map(Into::into), Some(rectifier.q())))
         });
@@ -172,11 +186,11 @@ impl Workers<'_> {
 
     fn drop_border(
         &self,
-        raw: Size,
+        rig: Option<&Rig>,
         disparity: &mut Image,
         confidence: Option<&mut Image>,
     ) -> Result<()> {
-        let dropped = self.with_rectifier(raw, |rectifier| {
+        let dropped = self.with_rectifier(rig, |rectifier| {
             *disparity = rectifier.drop_border(&*disparity)?;
             let Some(confidence) = confidence else { return Ok(()) };
             let border = lumat::invert(&rectifier.mask(self.device)?, &Invert::default())?;
@@ -185,20 +199,20 @@ impl Workers<'_> {
         dropped.map(drop)
     }
 
-    /// Calls `work` with the rectifier for raw views of `size`, if there is a calibration.
+    /// Calls `work` with the rectifier, if there is a calibration.
     fn with_rectifier<T>(
         &self,
-        size: Size,
+        rig: Option<&Rig>,
         work: impl FnOnce(&mut Rectifier) -> Result<T>,
     ) -> Result<Option<T>> {
-        let Some(calibration) = &self.calibration else { return Ok(None) };
+        let Some(rig) = rig else { return Ok(None) };
         let mut latest = lock(&self.rectifier);
         let rectifier = match latest.take() {
-            Some((known, rectifier)) if known == size => rectifier,
-            _ => Rectifier::new(calibration, size, &self.rectifier_options)
+            Some((known, rectifier)) if known == *rig => rectifier,
+            _ => Rectifier::new(&rig.0, rig.1, &self.rectifier_options)
                 .map_err(|error| naming_flags(error, "rectify"))?,
         };
-        work(&mut latest.insert((size, rectifier)).1).map(Some)
+        work(&mut latest.insert((rig.clone(), rectifier)).1).map(Some)
     }
 
     fn advice(&self, fault: PairFault, is_one_frame: bool) -> String {
@@ -207,7 +221,7 @@ impl Workers<'_> {
             _ => format!("--min-disparity {min_disparity} --disparities {disparities}"),
         };
         let remedy = match fault {
-            PairFault::Unrectified { .. } if self.calibration.is_some() => {
+            PairFault::Unrectified { .. } if self.calibration.is_some() || self.calibrations.is_some() => {
                 "check that the calibration is this rig's, that the views are raw and in its order, \
                  or calibrate again".into()
             }
@@ -225,11 +239,17 @@ impl Workers<'_> {
         format!("{fault}; {remedy}")
     }
 
-    fn score(found: &Image, truth: &Image, path: &Path, outcome: &mut Outcome) -> Result<()> {
+    fn score(
+        &self,
+        found: &Image,
+        truth: &Image,
+        path: &Path,
+        outcome: &mut Outcome,
+    ) -> Result<()> {
         let errors =
             lumat::disparity_errors(found, truth).map_err(|it| it.context(path.display()))?;
         if errors.truth_factor.is_some() && !picture::is_sample(path) {
-            let stored = lumat::read_disparity(path, Some(1.0))?;
+            let stored = lumat::read_disparity_with(path, Some(1.0), &self.read_options)?;
             let scale = lumat::disparity_errors(found, &stored)?.truth_factor.unwrap_or(1.0);
             // Most data sets use a power of two.
             let usual = scale.log2().round().exp2();

@@ -69,7 +69,7 @@ pub(crate) struct Arguments {
     #[arg(short, long, default_value = "noise-scale")]
     mode: UpscaleMode,
     /// How strongly to denoise, from 0 to 3.
-    #[arg(long, value_name = "LEVEL", default_value_t = usual().noise_level)]
+    #[arg(long, value_name = "LEVEL", default_value_t = usual().noise_level, value_parser = clap::value_parser!(u32).range(0..=3))]
     noise_level: u32,
     /// The result's size over the input's, up to 1024.
     #[arg(long, value_name = "RATIO", default_value_t = usual().scale_ratio)]

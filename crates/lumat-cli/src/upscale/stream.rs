@@ -9,8 +9,9 @@ use serde_json::json;
 use super::workers::Enlarger;
 use super::{Arguments, choose_device, observer};
 use crate::console;
+use crate::console::JsonList;
 use crate::profile::Profile;
-use crate::video::{JsonList, Playback};
+use crate::video::Playback;
 
 pub(super) fn run(arguments: &Arguments, input: &Path) -> Result<()> {
     let Arguments { output, video, limits, .. } = arguments;

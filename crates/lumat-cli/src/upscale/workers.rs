@@ -39,10 +39,9 @@ impl Workers<'_> {
     /// Gives nothing if the output was there already.
     pub(super) fn process(&self, job: &Job) -> Result<Option<UpscalePlan>> {
         job.error.clone().map_or(Ok(()), Err)?;
-        let any_size = ReadOptions::default().max_pixels(u64::MAX);
         let may_be_done =
             self.resumes && job.output.canonicalize().ok() != job.input.canonicalize().ok();
-        if may_be_done && lumat::imread_with(&job.output, &any_size).is_ok() {
+        if may_be_done && lumat::imread_with(&job.output, &self.read_options).is_ok() {
             return Ok(None);
         }
         self.outputs.claim(&job.output, &job.input)?;

@@ -65,7 +65,7 @@ impl VideoFlags {
         let mut options = VideoReadOptions::default().color(color).decoder(self.decoder);
         (options.fps, options.live, options.timeout) = (self.fps, self.live, self.timeout);
         (options.camera_size, options.camera_format) = (self.camera_size, self.camera_format);
-        options.max_pixels(limits.max_pixels as f64)
+        options.max_pixels(limits.max_pixels)
     }
 
     pub(super) fn write_options(

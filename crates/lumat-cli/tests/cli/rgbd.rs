@@ -62,7 +62,7 @@ fn clouds_have_the_points_in_range() {
     work.succeeds(&format!("{line} --color color.png --max-distance 3.0005 -o near.ply"));
     let header = ply_header(&work, "near.ply");
     assert!(near > 0 && header.contains(&format!("vertex {near}\n")) && header.contains("red"));
-    work.succeeds(&format!("{line} --decimate 2 -o small.ply"));
+    work.succeeds(&format!("{line} --decimation 2 -o small.ply"));
     let header = ply_header(&work, "small.ply");
     assert!(header.contains("vertex 576\n") && !header.contains("red"), "{header}");
     work.succeeds(&format!("{line} --unit 0.5 -o points.npy"));
@@ -135,4 +135,31 @@ fn a_real_frame_aligns_as_in_librealsense() {
             values(&work.read("a.png")).iter().zip(&expected).filter(|it| it.0 != it.1).count();
         assert!(wrong <= expected.len() / 1000, "{wrong} pixels differ on {device}");
     }
+}
+
+#[test]
+fn what_is_likely_a_mistake_is_pointed_out() {
+    let work = workspace();
+    fs::write(work.path("one.txt"), "[ 64x36  p[32 18]  f[56 56]  None [0 0 0 0 0] ]").unwrap();
+    let line = "rgbd align depth.png --calib one.txt -o a.png";
+    work.succeeds(line).assert_says("taken as aligned already");
+    assert!(!work.succeeds(&format!("{line} --aligned")).err.contains("warning"));
+    work.succeeds(&format!("{line} --min-distance 300")).assert_says("no pixel has depth");
+    fs::write(work.path("a.bag"), "#ROSBAG V2.0\n").unwrap();
+    work.fails("rgbd cloud a.bag --calib one.txt -o a.ply").assert_says("rs-convert -r");
+}
+
+#[test]
+fn frames_with_times_in_their_names_pair_with_the_nearest() {
+    let work = workspace();
+    for time in ["033.124", "066.457", "099.790"] {
+        work.write(&format!("d/o_Depth_1600000000{time}.png"), &work.read("depth.png"));
+    }
+    for time in ["066.923", "100.256", "133.589"] {
+        work.write(&format!("c/o_Color_1600000000{time}.png"), &work.read("color.png"));
+    }
+    let entries = work.fails("rgbd cloud d --color c --calib calib.json -o clouds --json").json();
+    let colors =
+        Vec::from_iter(entries.iter().map(|it| it["color"].as_str().map(|name| &name[20..23])));
+    assert_eq!(colors, [None, Some("066"), Some("100")]);
 }

@@ -71,6 +71,13 @@ fn flags_reach_the_matchers_and_the_filter() {
     let filter = DisparityBilateral::default().iterations(2);
     let expected = lumat::disparity_bilateral(&filled, &left, &filter).unwrap();
     assert_same(&work.read("bm.tiff"), &expected, "bm");
+
+    work.succeeds(&format!(
+        "{PAIR} -o bm.npy --matcher bm --disparities 32 --block-size 9 --speckle-size 300"
+    ));
+    let cleaned =
+        lumat::remove_speckles(&found, &lumat::RemoveSpeckles::default().size(300)).unwrap();
+    assert_same(&work.read("bm.npy"), &cleaned, "speckles");
 }
 
 #[test]

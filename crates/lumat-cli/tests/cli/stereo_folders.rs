@@ -151,3 +151,22 @@ fn a_dropped_frame_is_not_paired_in_order() {
     work.fails(&format!("stereo a b -o out {RANGE}"))
         .assert_says("left2.png would go with right3.png");
 }
+
+#[test]
+fn each_pair_may_have_its_own_calibration() {
+    let work = Workspace::new();
+    fs::create_dir(work.path("calib")).unwrap();
+    for (scene, disparity, baseline) in [("000001", 4, 100), ("000002", 8, 400)] {
+        work.write_pair(&format!("l/{scene}_10.png"), &format!("r/{scene}_10.png"), disparity);
+        let camera = "[80 0 50; 0 80 24; 0 0 1]";
+        let text = format!(
+            "cam0={camera}\ncam1={camera}\ndoffs=0\nbaseline={baseline}\nwidth={}\nheight=48",
+            96 + disparity
+        );
+        fs::write(work.path(&format!("calib/{scene}.txt")), text).unwrap();
+    }
+    work.write_pair("l/other.png", "r/other.png", 5);
+    work.fails(&format!("stereo l r --depth z --calib calib {RANGE}"))
+        .assert_says("no calibration for other");
+    assert_eq!(["z/000001_10.pfm", "z/000002_10.pfm"].map(|name| work.shift(name)), [2, 4]);
+}

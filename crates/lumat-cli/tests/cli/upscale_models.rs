@@ -53,6 +53,8 @@ fn a_trained_denoiser_mends_jpeg() {
         format!("upscale rough.jpg -o a.png --model '{shown}/vgg7_art_rgb_noise2.safetensors'");
     work.fails(&line).assert_says("only denoises");
     work.succeeds(&format!("{line} -m noise"));
+    work.fails(&format!("{} -m noise", line.replace("noise2", "scale2.0x")))
+        .assert_says("only enlarges");
     let [before, after] =
         ["rough.jpg", "a.png"].map(|name| psnr(&work.read(name), &work.read("clean.png")));
     assert!(after > before + 4.0, "{before} dB became {after}");

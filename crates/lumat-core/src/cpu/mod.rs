@@ -1,6 +1,7 @@
 //! What CPU back ends are made of: SIMD chosen at run time, and parallel strips of rows.
 
 mod channels;
+mod lanes;
 mod pool;
 mod prefetch;
 mod ring;
@@ -10,6 +11,7 @@ mod strips;
 
 pub use channels::{BLOCK, keep_alpha, load3, load4, map_blocks, store3, store4};
 pub use fearless_simd;
+pub use lanes::{padded, set_bits, store_some};
 pub use pool::threads;
 pub use prefetch::{prefetch, prefetch_after};
 pub use ring::RowRing;

@@ -2,6 +2,8 @@
 
 use std::cell::Cell;
 
+use crate::Device;
+
 thread_local! {
     static ARCHITECTURE: Cell<Option<u32>> = const { Cell::new(None) };
 }
@@ -18,4 +20,9 @@ pub fn rehearse<R>(architecture: u32, body: impl FnOnce() -> R) -> R {
 /// The architecture of the enclosing [`rehearse`].
 pub fn rehearsed_architecture() -> Option<u32> {
     ARCHITECTURE.get()
+}
+
+/// Whether work on `device` needs kernels, to run them or to rehearse them.
+pub fn launches_on(device: Device) -> bool {
+    device != Device::Cpu || rehearsed_architecture().is_some()
 }

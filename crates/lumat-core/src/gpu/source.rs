@@ -14,7 +14,7 @@ pub struct Source {
     pub name: &'static str,
     /// Its contents.
     pub text: &'static str,
-    /// The files that it includes, apart from the [`headers`].
+    /// The files that it includes, apart from the `lumat/` headers.
     pub includes: &'static [&'static Source],
 }
 
@@ -47,7 +47,7 @@ macro_rules! headers {
 }
 
 /// The headers that every kernel can include.
-pub fn headers() -> &'static [Source] {
+pub(crate) fn headers() -> &'static [Source] {
     headers![
         "lumat/pixel.cuh",
         "lumat/image.cuh",

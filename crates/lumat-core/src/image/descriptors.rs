@@ -1,16 +1,12 @@
 //! What tells features apart.
 
-use crate::{Color, Device, Image, ImageView, PixelFormat, Rect, Result, SampleType, Size};
-
-const COUNT: PixelFormat = PixelFormat::new(Color::None, SampleType::I32);
+use super::counted::Counted;
+use crate::{Device, Image, ImageView, Result, SampleType, Size};
 
 /// A row of samples for each feature, in the order of their [`Records`](crate::Records). The rows and
 /// their count stay on their device, so that nobody waits for them until they are read.
 #[derive(Debug)]
-pub struct Descriptors {
-    rows: Image,
-    found: Box<Image>,
-}
+pub struct Descriptors(Counted);
 
 impl Descriptors {
     /// Room for `capacity` rows of `length` samples, at least one, beside `input`. Both
@@ -22,53 +18,48 @@ impl Descriptors {
         sample: SampleType,
         capacity: usize,
     ) -> Result<Self> {
-        let format = PixelFormat::new(Color::None, sample);
-        Ok(Self {
-            rows: Image::empty_beside(input, Size::new(length, capacity.max(1)), format)?,
-            found: Image::empty_beside(input, Size::new(1, 1), COUNT)?.into(),
-        })
+        Counted::empty_beside(input, Size::new(length, capacity), sample).map(Self)
     }
 
     /// The packed rows, and one i32: how many are in use.
     #[doc(hidden)]
     pub fn parts_mut(&mut self) -> (&mut Image, &mut Image) {
-        (&mut self.rows, &mut self.found)
+        (&mut self.0.rows, &mut self.0.found)
     }
 
     /// For kernels: an image with a row for each descriptor that there is room for, and an i32 image of
     /// one pixel. The rows in use are the smaller of that pixel and the first image's height.
     pub fn views(&self) -> (ImageView<'_>, ImageView<'_>) {
-        (self.rows.view(), self.found.view())
+        (self.0.rows.view(), self.0.found.view())
     }
 
     /// The samples in a row.
     pub fn length(&self) -> usize {
-        self.rows.width()
+        self.0.rows.width()
     }
 
     /// Their type.
     pub fn sample(&self) -> SampleType {
-        self.rows.sample()
+        self.0.rows.sample()
     }
 
     /// Where they lie.
     pub fn device(&self) -> Device {
-        self.rows.device()
+        self.0.rows.device()
     }
 
     /// A copy on `device`.
     pub fn to(&self, device: Device) -> Result<Self> {
-        Ok(Self { rows: self.rows.to(device)?, found: self.found.to(device)?.into() })
+        self.0.to(device).map(Self)
     }
 
     /// Waits for the number of rows.
     pub fn count(&self) -> Result<usize> {
-        Ok((self.found.to_vec::<i32>()?[0].max(0) as usize).min(self.rows.height()))
+        self.0.count()
     }
 
     /// Waits for the number of rows, and gives them where they lie, unless there are none.
     pub fn image(&self) -> Result<Option<ImageView<'_>>> {
-        let count = self.count()?;
-        (count > 0).then(|| self.rows.crop(Rect::new(0, 0, self.length(), count))).transpose()
+        self.0.used()
     }
 }

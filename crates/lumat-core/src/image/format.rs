@@ -105,6 +105,16 @@ impl Color {
         self.red_site().map_or(self, |[left, top]| BY_RED_SITE[(top + y) % 2][(left + x) % 2])
     }
 
+    /// For what cannot work on pixels that share their chroma.
+    #[doc(hidden)]
+    pub fn refuse_subsampled(self) -> Result<()> {
+        ensure!(
+            !self.is_subsampled(),
+            "{self} is subsampled; convert it first (`color to=rgb`), or take one of its planes"
+        );
+        Ok(())
+    }
+
     /// Refuses a mosaic, whose sites an operation would take for pixels of one colour.
     #[doc(hidden)]
     pub fn refuse_bayer(self) -> Result<()> {
@@ -216,6 +226,12 @@ impl PixelFormat {
     /// Interleaved channels, in the first plane.
     pub const fn channels(self) -> usize {
         self.channels as usize
+    }
+
+    /// The channels that are not alpha.
+    #[doc(hidden)]
+    pub const fn color_channels(self) -> usize {
+        self.channels() - self.color().has_alpha() as usize
     }
 
     /// What the channels mean.

@@ -146,6 +146,7 @@ impl Rect {
     }
 
     /// Whether it has pixels, and all of them lie in an image of `size`.
+    #[doc(hidden)]
     pub fn lies_within(self, size: Size) -> bool {
         let fits = |start: usize, length: usize, limit| {
             length > 0 && start.checked_add(length).is_some_and(|end| end <= limit)

@@ -1,6 +1,7 @@
 //! Images, their views, and the containers built on them.
 
 mod copy;
+mod counted;
 mod descriptors;
 mod format;
 mod geometry;

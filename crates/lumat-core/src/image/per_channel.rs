@@ -19,6 +19,7 @@ impl PerChannel {
     }
 
     /// A number for each of `channels` channels; entries past those are to be ignored.
+    #[doc(hidden)]
     pub fn for_channels(&self, channels: usize) -> Result<[f64; 4]> {
         ensure!(
             self.count == 1 || self.count == channels,

@@ -2,22 +2,19 @@
 
 use std::sync::Arc;
 
+use super::counted::{COUNT, Counted};
 use crate::{
-    Color, Device, Image, ImageView, Matrix, PixelFormat, Rect, Result, SampleType, Size, ensure,
-    invalid,
+    Color, Device, Image, ImageView, Matrix, PixelFormat, Result, SampleType, Size, ensure, invalid,
 };
 
 const NUMBERS: PixelFormat = PixelFormat::new(Color::None, SampleType::F64);
-const COUNT: PixelFormat = PixelFormat::new(Color::None, SampleType::I32);
 
 /// Rows of numbers with named columns, such as corners or boxes. The rows and their count stay on
 /// their device, so that nobody waits for them until they are read.
 #[derive(Debug)]
 pub struct Records {
     names: Arc<[String]>,
-    rows: Image,
-    /// How many were found, which may be more than `rows` has room for.
-    found: Box<Image>,
+    list: Counted,
 }
 
 impl Records {
@@ -31,11 +28,9 @@ impl Records {
         let count = values.len() / columns;
         // An image has at least one row.
         let values = if count == 0 { vec![0.0; columns] } else { values.to_vec() };
-        Ok(Self {
-            names: Arc::default(),
-            rows: Image::from_vec((columns, count.max(1)), NUMBERS, values)?,
-            found: Image::from_vec((1, 1), COUNT, vec![count as i32])?.into(),
-        })
+        let rows = Image::from_vec((columns, count.max(1)), NUMBERS, values)?;
+        let found = Image::from_vec((1, 1), COUNT, vec![count as i32])?.into();
+        Ok(Self { names: Arc::default(), list: Counted { rows, found } })
     }
 
     /// Room for `capacity` rows, at least one, beside `input`. Both [parts](Self::parts_mut) are
@@ -44,23 +39,26 @@ impl Records {
     pub fn empty_beside(input: ImageView<'_>, names: &[&str], capacity: usize) -> Result<Self> {
         Ok(Self {
             names: names.iter().map(|&name| name.into()).collect(),
-            rows: Image::empty_beside(input, Size::new(names.len(), capacity.max(1)), NUMBERS)?,
-            found: Image::empty_beside(input, Size::new(1, 1), COUNT)?.into(),
+            list: Counted::empty_beside(input, Size::new(names.len(), capacity), SampleType::F64)?,
         })
     }
 
     /// The packed f64 rows, and one i32: how many were found, whether or not all had room.
     #[doc(hidden)]
     pub fn parts_mut(&mut self) -> (&mut Image, &mut Image) {
-        (&mut self.rows, &mut self.found)
+        (&mut self.list.rows, &mut self.list.found)
     }
 
     /// Sets host records to `values`, row after row, as far as there is room.
     #[doc(hidden)]
     pub fn set(&mut self, values: &[f64]) -> Result<()> {
-        let given = values.chunks_exact(self.rows.width());
-        self.found.rows_mut::<i32>()?[0][0] = given.len().try_into().unwrap_or(i32::MAX);
-        self.rows.rows_mut::<f64>()?.zip(given).for_each(|(row, given)| row.copy_from_slice(given));
+        let given = values.chunks_exact(self.list.rows.width());
+        self.list.found.rows_mut::<i32>()?[0][0] = given.len().try_into().unwrap_or(i32::MAX);
+        self.list
+            .rows
+            .rows_mut::<f64>()?
+            .zip(given)
+            .for_each(|(row, given)| row.copy_from_slice(given));
         Ok(())
     }
 
@@ -69,7 +67,7 @@ impl Records {
     pub fn restored(names: Vec<String>, values: &[f64], omitted: u32) -> Result<Self> {
         let mut records =
             Self { names: names.as_slice().into(), ..Self::new(names.len(), values)? };
-        let found = &mut records.found.rows_mut::<i32>()?[0][0];
+        let found = &mut records.list.found.rows_mut::<i32>()?[0][0];
         *found = if values.is_empty() { 0 } else { found.saturating_add_unsigned(omitted) };
         Ok(records)
     }
@@ -77,7 +75,7 @@ impl Records {
     /// For kernels: an f64 image with a row for each record that there is room for, and an i32 image
     /// of one pixel. The rows in use are the smaller of that pixel and the first image's height.
     pub fn views(&self) -> (ImageView<'_>, ImageView<'_>) {
-        (self.rows.view(), self.found.view())
+        (self.list.rows.view(), self.list.found.view())
     }
 
     /// The name of each column, unless they have none.
@@ -108,44 +106,33 @@ impl Records {
 
     /// The numbers in a row.
     pub fn columns(&self) -> usize {
-        self.rows.width()
+        self.list.rows.width()
     }
 
     /// Where they lie.
     pub fn device(&self) -> Device {
-        self.rows.device()
+        self.list.rows.device()
     }
 
     /// A copy on `device`.
     pub fn to(&self, device: Device) -> Result<Self> {
-        Ok(Self {
-            names: self.names.clone(),
-            rows: self.rows.to(device)?,
-            found: self.found.to(device)?.into(),
-        })
-    }
-
-    fn found(&self) -> Result<usize> {
-        Ok(self.found.to_vec::<i32>()?[0].max(0) as usize)
+        Ok(Self { names: self.names.clone(), list: self.list.to(device)? })
     }
 
     /// Waits for the number of rows.
     pub fn count(&self) -> Result<usize> {
-        Ok(self.found()?.min(self.rows.height()))
+        self.list.count()
     }
 
     /// Waits for the number of rows that were found but left out, as they were past the limit that
     /// the operation was given.
     pub fn omitted(&self) -> Result<usize> {
-        Ok(self.found()?.saturating_sub(self.rows.height()))
+        Ok(self.list.found()?.saturating_sub(self.list.rows.height()))
     }
 
     /// Waits for the rows and reads them, one after another.
     pub fn read_flat(&self) -> Result<Vec<f64>> {
-        match self.count()? {
-            0 => Ok(Vec::new()),
-            count => self.rows.crop(Rect::new(0, 0, self.columns(), count))?.to_vec(),
-        }
+        self.list.used()?.map_or(Ok(Vec::new()), ImageView::to_vec)
     }
 
     /// Waits for the rows and reads them.

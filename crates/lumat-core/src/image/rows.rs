@@ -71,6 +71,7 @@ impl<T> RowsMut<'_, T> {
     }
 
     /// Cuts the rows into strips of `rows` (the last may have fewer), for threads to share out.
+    #[doc(hidden)]
     pub fn strips(mut self, rows: usize) -> impl Iterator<Item = Self> {
         std::iter::from_fn(move || Some(Self(self.0.take_front(rows.max(1))?, PhantomData)))
     }

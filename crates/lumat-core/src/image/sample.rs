@@ -53,6 +53,7 @@ impl SampleType {
     }
 
     /// The narrower of f32 and f64 that holds every value of this type.
+    #[doc(hidden)]
     pub const fn exact_float(self) -> Self {
         match self {
             Self::I32 | Self::F64 => Self::F64,

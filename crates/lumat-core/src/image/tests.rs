@@ -1,13 +1,7 @@
-use crate::testing::{self, Random, Window, assert_same, devices, noise, values};
+use crate::testing::{self, Random, Window, assert_refused, assert_same, devices, noise, values};
 use crate::{Color, Device, Image, ImageView, PixelFormat, Rect, SampleType, copy_into, fill};
 
 const NV12: PixelFormat = PixelFormat::new(Color::Nv12, SampleType::U8);
-
-#[track_caller]
-fn assert_refused<T: std::fmt::Debug>(result: crate::Result<T>, cause: &str) {
-    let message = result.unwrap_err().to_string();
-    assert!(message.contains(cause), "{message}");
-}
 
 #[test]
 fn rows_are_packed_unless_a_pitch_is_asked_for() {

@@ -1,17 +1,15 @@
 //! The files that a user's source includes. NVRTC comes with no headers at all.
 
 use std::collections::{BTreeMap, HashSet};
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use lumat_cuda::nvrtc::Program;
 
 use super::tokens::tokens;
 use crate::gpu::{Source, headers};
-use crate::{Error, ErrorKind, Result, cuda_source, ensure};
+use crate::{Result, cuda_source, ensure, files};
 
-const MAX_FILE_BYTES: u64 = 16 << 20;
+const MAX_FILE_MEBIBYTES: u64 = 16;
 const PRELUDE: &str = "lumat_defines.cuh";
 
 static GPU_MAT: Source = cuda_source!("compat/gpu_mat.cuh");
@@ -37,11 +35,8 @@ fn stand_in(header: &str) -> Option<&'static Source> {
 
 /// Reads a source file. Bytes that are not UTF-8, as in old comments, become placeholders.
 pub(super) fn read(path: &Path) -> Result<String> {
-    let mut bytes = Vec::new();
-    let read =
-        File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
-    read.map_err(|error| Error::new(ErrorKind::Io, format!("{}: {error}", path.display())))?;
-    ensure!(bytes.len() as u64 <= MAX_FILE_BYTES, "{} is over 16 MiB", path.display());
+    let bytes = files::read_whole(path, MAX_FILE_MEBIBYTES, "source code");
+    let bytes = bytes.map_err(|error| error.context(path.display()))?;
     ensure!(
         !bytes.contains(&0),
         "{} holds NUL bytes, as UTF-16 and compiled code do; give the source, saved as UTF-8",

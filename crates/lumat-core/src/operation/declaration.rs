@@ -10,7 +10,7 @@ pub type Setting<'a> = (&'a str, &'a str);
 /// One operation of the catalogue.
 #[derive(Debug)]
 pub struct Declaration {
-    /// Its name in pipelines, and that of its function.
+    /// Its name in pipelines.
     pub name: &'static str,
     /// Its doc comment: what it does, its output's format, and how it relates to OpenCV.
     pub doc: &'static str,
@@ -32,9 +32,9 @@ pub struct Declaration {
     pub runs_user_code: bool,
     /// Calls that between them reach every form of its kernels, as `"rgb u8: value=200"`: the
     /// input's colour (or channel count) and sample type, then settings. `@same` is an image like
-    /// the input, `@gray.f32` one of that format, and `@gray.f32.256x1` one of that size too. Tests
-    /// compile them and compare them across devices: exactly, unless a tolerance follows the type,
-    /// as in `"gray f32 ~1e-6"`.
+    /// the input, `@gray.f32` one of that format, and `@gray.f32.256x1` one of that size too. `@input` is a
+    /// copy of the input. Tests compile them and compare them across devices: exactly, unless a
+    /// tolerance follows the type, as in `"gray f32 ~1e-6"`. A size there is the only one tried.
     pub samples: &'static [&'static str],
     /// Checks the settings and makes the step.
     pub build: fn(&[Setting<'_>]) -> Result<Step>,
@@ -115,6 +115,7 @@ pub enum Step {
 }
 
 /// An operation made of the pixel engine's stages and samplers.
+#[doc(hidden)]
 pub trait ChainOperation: Send + Sync {
     /// Checks the chain's current format and adds to it. There is one operand for each declared
     /// port, less absent optional ones. The caller puts the operation's name before errors.
@@ -122,6 +123,7 @@ pub trait ChainOperation: Send + Sync {
 }
 
 /// Any other operation.
+#[doc(hidden)]
 pub trait Operation: Send {
     /// Gives one value for each declared output, less absent optional ones. Errors name the
     /// operation.

@@ -10,9 +10,9 @@ pub enum Operand<'a> {
     Image(ImageView<'a>),
     /// The same pixel everywhere.
     Constant(PerChannel),
-    /// For operations that take those.
+    /// Rows of numbers, such as boxes to draw.
     Records(&'a Records),
-    /// Likewise.
+    /// A row for each feature.
     Descriptors(&'a Descriptors),
 }
 

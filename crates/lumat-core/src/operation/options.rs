@@ -65,12 +65,13 @@ impl OptionInfo {
     }
 
     /// Its default as text, unless it is unset by default.
-    pub fn default(&self) -> Option<String> {
+    pub fn default_text(&self) -> Option<String> {
         (self.default)()
     }
 }
 
 /// A type that an option can have.
+#[doc(hidden)]
 pub trait OptionValue: Sized {
     /// What front ends are told about it.
     const KIND: OptionKind;
@@ -134,6 +135,7 @@ macro_rules! option_values {
 
 option_values! {
     f64: Number, |text| parse_number(text).ok_or_else(|| invalid!("`{text}` is not a number; write it as 0.25, 2.5e-1 or 1/4"));
+    u64: Integer, |text| text.trim().parse().map_err(|_| invalid!("`{text}` is not a whole number from 0 to 2^64 - 1"));
     i32: Integer, |text| text.trim().parse().map_err(|_| invalid!("`{text}` is not a whole number of 32 bits"));
     bool: Flag, |text| Ok(parse_choice(text, &["false", "true", "no", "yes", "off", "on", "0", "1"])? % 2 == 1);
     String: Text, |text| Ok(text.into());
@@ -238,6 +240,7 @@ macro_rules! choices {
 }
 
 /// An operation's options. Implemented by [`options!`](crate::options).
+#[doc(hidden)]
 pub trait Options: Default {
     /// The fields.
     const INFO: &'static [OptionInfo];

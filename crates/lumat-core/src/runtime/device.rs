@@ -26,6 +26,25 @@ impl Device {
         Ok((0..Gpu::all()?.len()).map(Self::Cuda).collect())
     }
 
+    /// The first GPU that works, or else the CPU.
+    pub fn auto() -> Self {
+        Self::auto_with_reason().0
+    }
+
+    /// [`auto`](Self::auto), and why, for telling the user.
+    pub fn auto_with_reason() -> (Self, String) {
+        let mut gpus = Self::gpus().unwrap_or_default().into_iter();
+        let gpu = gpus.find(|gpu| gpu.check().is_ok()).unwrap_or(Self::CUDA);
+        match gpu.check().and_then(|()| gpu.info()) {
+            Ok(info) => (gpu, format!("{} is the first GPU that works", info.name)),
+            Err(error) => {
+                let text = error.to_string();
+                let cause = text.split_once("; ").map_or(text.as_str(), |(cause, _)| cause);
+                (Self::Cpu, format!("{cause}; see `lumat info`"))
+            }
+        }
+    }
+
     /// Checks that operations can run here: for a GPU, that there is a driver and a fitting NVRTC.
     pub fn check(self) -> Result<()> {
         if let Some(gpu) = self.gpu()? {

@@ -1,6 +1,6 @@
 //! Images to numbers and back, and comparing them.
 
-use crate::{Image, ImageView, PixelFormat, Sample, Size, with_sample_type};
+use crate::{Image, ImageView, PixelFormat, Result, Sample, Size, with_sample_type};
 
 /// All samples of an image on any device, with planes one after another.
 pub fn values<'a>(image: impl Into<ImageView<'a>>) -> Vec<f64> {
@@ -67,4 +67,11 @@ fn compare(actual: ImageView<'_>, expected: ImageView<'_>, tolerance: f64, case:
             wrong.count()
         );
     }
+}
+
+/// Asserts that `result` is an error whose message contains `words`.
+#[track_caller]
+pub fn assert_refused<T>(result: Result<T>, words: &str) {
+    let message = result.err().map_or("no error".into(), |error| error.to_string());
+    assert!(message.contains(words), "`{words}` is not in: {message}");
 }

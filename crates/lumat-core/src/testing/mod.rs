@@ -3,19 +3,17 @@
 mod compare;
 mod process;
 mod random;
-mod samples;
 mod window;
 
 use std::io::Write;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-pub use compare::{assert_close, assert_same, image_of, values};
+pub use compare::{assert_close, assert_refused, assert_same, image_of, values};
 #[cfg(unix)]
 pub use process::passes_in_fork;
 pub use process::{in_child, passes_in_child};
 pub use random::{Random, noise};
-pub use samples::{check_samples, compile_samples};
 pub use window::Window;
 
 use crate::Device;

@@ -1,14 +1,11 @@
 use lumat_core::testing::{
-    Random, Window, assert_same, check_samples, compile_samples, devices, image_of, noise,
-    rehearsing, values,
+    Random, Window, assert_same, devices, image_of, noise, rehearsing, values,
 };
 
 use super::*;
 
 #[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
+fn kernels_that_no_sample_reaches_compile() {
     // Samples are too narrow for more than one group of disparities.
     rehearsing(|| {
         let view = noise((1100, 5), PixelFormat::new(Color::Gray, SampleType::U16), 1);

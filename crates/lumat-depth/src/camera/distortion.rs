@@ -1,9 +1,9 @@
 //! How a lens bends rays. Each model is stated one way only, and is undone by solving that.
 
+use lumat_core::cpu::padded;
 use lumat_core::{Result, ensure};
 
 use super::real::Real;
-use crate::lanes::padded;
 
 lumat_core::choices! {
     /// What a lens's coefficients mean.

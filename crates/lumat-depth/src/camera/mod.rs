@@ -7,6 +7,7 @@ mod real;
 mod tests;
 
 pub use distortion::{Distortion, LensModel};
+use lumat_core::cpu::padded;
 use lumat_core::gpu::Source;
 use lumat_core::operation::Declaration;
 use lumat_core::{Matrix, Result, Size, cuda_source, ensure, invalid};
@@ -14,7 +15,6 @@ pub(crate) use rays::{Downs, RayRow, Rays};
 use real::Real;
 
 use crate::algebra::numbers;
-use crate::lanes::padded;
 
 pub(crate) const DECLARATIONS: &[Declaration] = &[];
 pub(crate) static CAMERA_SOURCE: Source = cuda_source!("camera.cuh");

@@ -1,6 +1,4 @@
-use lumat_core::testing::{
-    Random, Window, assert_same, check_samples, compile_samples, devices, values,
-};
+use lumat_core::testing::{Random, Window, assert_same, devices, values};
 use lumat_core::{Device, Image, ImageView, Size};
 
 use super::*;
@@ -40,12 +38,6 @@ fn check(
             assert_same(&filter(window.view()).unwrap(), &expected, &format!("{}", *window.view()));
         }
     }
-}
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
 }
 
 #[test]

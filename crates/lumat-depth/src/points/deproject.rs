@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 use lumat_core::engine::{Chain, Code, RowSink, RowSource, Sampler};
+use lumat_core::gpu::WARP;
 use lumat_core::operation::{Operation, Value};
 use lumat_core::{
     Image, ImageView, Matrix, Operand, Result, SampleType, Size, Target, choices, cpu, ensure,
@@ -21,7 +22,7 @@ const NAME: &str = "depth_to_points";
 
 choices! {
     /// What stands for a pixel without a point.
-    pub enum Missing {
+    pub enum MissingPoint {
         /// NaN in x, y and z, as the other operations on points expect.
         Nan = "nan",
         /// The origin, as in librealsense.
@@ -41,7 +42,7 @@ options! {
         /// The metres in a depth of 1. Unset, it is 0.001 for u16 and 1 for f32.
         unit: Option<f64> = None,
         /// What a pixel without depth gives.
-        missing: Missing = Missing::Nan,
+        missing: MissingPoint = MissingPoint::Nan,
     }
 }
 
@@ -83,7 +84,7 @@ impl DepthToPoints {
         Ok(Self {
             camera: Camera::of_options(matrix.as_ref(), distortion.as_ref(), *model)?,
             unit: unit.map(depth_unit).transpose()?,
-            missing: if *missing == Missing::Nan { f32::NAN } else { 0.0 },
+            missing: if *missing == MissingPoint::Nan { f32::NAN } else { 0.0 },
             rays: None,
         })
     }
@@ -181,7 +182,6 @@ impl Deproject {
 
 impl Sampler for Deproject {
     fn cuda<'a>(&'a self, code: &mut Code<'a>) -> Result<Size> {
-        const WARP: usize = 32;
         const RUN: usize = 4;
         code.functor(&SOURCE, "Deproject", &[RUN as i32]);
         code.table(&self.rays.table)?;

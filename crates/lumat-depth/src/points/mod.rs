@@ -8,7 +8,7 @@ mod tests;
 
 use std::array::from_fn;
 
-pub use deproject::{DepthToPoints, DepthToPointsOptions, Missing, depth_to_points};
+pub use deproject::{DepthToPoints, DepthToPointsOptions, MissingPoint, depth_to_points};
 use lumat_core::engine::{Chain, Code, Stage};
 use lumat_core::gpu::Source;
 use lumat_core::operation::{ChainOperation, Declaration};

@@ -4,6 +4,7 @@ use std::array::from_fn;
 use std::ops::Range;
 
 use lumat_core::engine::{Chain, Code, RowSink, RowSource, Sampler};
+use lumat_core::gpu::WARP;
 use lumat_core::operation::ChainOperation;
 use lumat_core::{
     Matrix, Operand, PixelFormat, Result, Size, chain_operation, cpu, ensure, invalid,
@@ -95,7 +96,6 @@ impl Reproject {
 
 impl Sampler for Reproject {
     fn cuda<'a>(&'a self, code: &mut Code<'a>) -> Result<Size> {
-        const WARP: usize = 32;
         const RUN: usize = 4;
         code.functor(&SOURCE, "Reproject", &[RUN as i32]);
         code.field(self.q);

@@ -1,6 +1,4 @@
-use lumat_core::testing::{
-    assert_close, assert_same, check_samples, compile_samples, devices, image_of, values,
-};
+use lumat_core::testing::{assert_close, assert_same, devices, image_of, values};
 use lumat_core::{Device, Image};
 
 use super::*;
@@ -17,12 +15,6 @@ fn q() -> Matrix {
 fn row_of<const CHANNELS: usize>(pixels: &[[f64; CHANNELS]], device: Device) -> Image {
     let format = plain_floats(CHANNELS).unwrap();
     image_of((pixels.len(), 1), format, pixels.as_flattened()).to(device).unwrap()
-}
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
 }
 
 #[test]
@@ -140,7 +132,10 @@ fn depth_gives_metres_through_the_lens() {
         let depth = image_of((2, 1), crate::maps::RAW_DEPTH, &[0.0, 2000.0]).to(device).unwrap();
         for (options, points) in [
             (options.clone(), [[NAN; 3], [1.125, 0.75, 2.0]]),
-            (options.clone().unit(0.0001).missing(Missing::Zero), [[0.0; 3], [0.1125, 0.075, 0.2]]),
+            (
+                options.clone().unit(0.0001).missing(MissingPoint::Zero),
+                [[0.0; 3], [0.1125, 0.075, 0.2]],
+            ),
             (bent.clone(), [[NAN; 3], [1.140_732_4, 0.759_219_5, 2.0]]),
         ] {
             let found = depth_to_points(&depth, &options).unwrap();

@@ -58,6 +58,7 @@ impl StereoCalibration {
     /// A rig that is known by its rectification, as in ROS. `rotations` and `rectified` are as for
     /// [`with_rectification`](Self::with_rectification), and `offset` is T between the rectified
     /// cameras, which is `[-baseline, 0, 0]`.
+    #[doc(hidden)]
     pub fn from_rectification(
         [left, right]: [Camera; 2],
         rotations: [&Matrix; 2],

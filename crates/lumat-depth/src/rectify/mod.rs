@@ -48,11 +48,21 @@ pub struct Rectifier {
     reading: Remap,
     /// None if the pictures pass through.
     maps: Option<[PlaceMap; 2]>,
+    /// That of the latest [`drop_border`](Self::drop_border).
+    mask: Option<Image>,
 }
 
 impl Rectifier {
     /// `size` is that of one view. It is refused unless the calibration was made for it.
     pub fn new(
+        calibration: &StereoCalibration,
+        size: impl Into<Size>,
+        options: &RectifierOptions,
+    ) -> Result<Self> {
+        Self::of_size(calibration, size.into(), options)
+    }
+
+    fn of_size(
         calibration: &StereoCalibration,
         size: Size,
         options: &RectifierOptions,
@@ -88,6 +98,7 @@ impl Rectifier {
             baseline: calibration.baseline(),
             reading: Remap::default().method(options.method),
             maps: (!passes).then(|| [0, 1].map(map)),
+            mask: None,
         })
     }
 
@@ -142,14 +153,16 @@ impl Rectifier {
         let disparity = disparity.into();
         let mut dropped = || {
             check_disparity(disparity.format())?;
-            let mask = self.mask(disparity.device())?;
+            let kept = self.mask.take().filter(|it| it.device() == disparity.device());
+            let mask = kept.map_or_else(|| self.mask(disparity.device()), Ok)?;
+            let mask = &*self.mask.insert(mask);
             let (size, expected) = (disparity.size(), mask.size());
             ensure!(
                 size == expected,
                 "the disparity is {size}, and the rectified views {expected}"
             );
             let mut result = Image::full(size, disparity.format(), disparity.device(), f64::NAN)?;
-            copy_into(disparity, result.masked(&mask)).map(|()| result)
+            copy_into(disparity, result.masked(mask)).map(|()| result)
         };
         dropped().map_err(|error| error.context("drop_border"))
     }

@@ -1,4 +1,4 @@
-use lumat_core::testing::{assert_same, devices, image_of, noise, values};
+use lumat_core::testing::{assert_refused, assert_same, devices, image_of, noise, values};
 use lumat_core::{Color, PixelFormat, SampleType};
 
 use super::*;
@@ -26,12 +26,6 @@ fn rig([left, right]: [Camera; 2], turn: [f64; 3], shift: [f64; 3]) -> StereoCal
 
 fn rectifier(rig: &StereoCalibration) -> Result<Rectifier> {
     Rectifier::new(rig, SIZE, &RectifierOptions::default())
-}
-
-#[track_caller]
-fn assert_refused<T: std::fmt::Debug>(result: Result<T>, words: &str) {
-    let error = result.unwrap_err().to_string();
-    assert!(error.contains(words), "`{error}` lacks `{words}`");
 }
 
 /// What each camera sees of a wall at z = 1: the point there, in the left camera's frame.
@@ -168,7 +162,7 @@ fn rigs_and_sizes_that_cannot_work_are_refused_with_their_cause() {
     assert_refused(StereoCalibration::rectified(left, right, 0.1), "no distortion");
     let (unstated, stated) = (pair, pair.map(|it| it.with_size(SIZE)));
     let at = |pair, size: (usize, usize)| {
-        Rectifier::new(&rig(pair, TURN, SHIFT), size.into(), &RectifierOptions::default())
+        Rectifier::new(&rig(pair, TURN, SHIFT), size, &RectifierOptions::default())
     };
     assert_refused(at(stated, (161, 120)), "image size of 160x120, and the pictures are 161x120");
     assert_refused(at(stated, (320, 120)), "side by side");
@@ -213,7 +207,7 @@ fn the_border_that_no_camera_saw_gets_no_disparity() {
 fn pictures_or_projections_of_another_scale_are_refused() {
     let mut rig = rig(cameras(BARREL, 130.0), TURN, SHIFT);
     for size in [(200, 150), (128, 96)] {
-        let made = Rectifier::new(&rig, size.into(), &RectifierOptions::default());
+        let made = Rectifier::new(&rig, size, &RectifierOptions::default());
         assert_refused(made, "another image size");
     }
     let own = bouguet::rectify(&rig, SIZE, 0.0).unwrap();

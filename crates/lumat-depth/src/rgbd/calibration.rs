@@ -7,6 +7,9 @@ use crate::camera::Rays;
 use crate::maps::depth_unit;
 use crate::{Camera, DecimateDepth};
 
+/// Farther apart than this, in metres, the cameras' distance is likelier to be in millimetres.
+const MAX_DISTANCE: f64 = 5.0;
+
 /// A depth camera, a colour camera, and where one stands from the other. Lengths are metres.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct RgbdCalibration {
@@ -47,6 +50,15 @@ impl RgbdCalibration {
         );
         depth_unit(unit)?;
         let [translation] = numbers("the translation", translation)?;
+        ensure!(
+            translation.iter().all(|it| it.abs() <= MAX_DISTANCE),
+            "the translation, {translation:?}, is unlikely; give it in metres"
+        );
+        ensure!(
+            rotation.as_slice().len() != 9 || rotation.rows() == 3,
+            "nine numbers in a row may be the rotation by rows or, as librealsense lists it, by \
+             columns; give a 3x3 matrix"
+        );
         let rotation = Rotation::new("the rotation", rotation)?;
         Ok(Self { depth, color, rotation, translation, unit })
     }

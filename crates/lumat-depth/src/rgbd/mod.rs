@@ -9,6 +9,6 @@ mod testing;
 pub use align::Aligner;
 pub use calibration::RgbdCalibration;
 use lumat_core::operation::Declaration;
-pub use processor::{AlignTo, PointsOf, RgbdFrame, RgbdOptions, RgbdProcessor};
+pub use processor::{AlignTo, PointsOf, RgbdFrame, RgbdProcessor, RgbdProcessorOptions};
 
 pub(crate) const DECLARATIONS: &[Declaration] = &[];

@@ -10,7 +10,7 @@ use std::cell::RefCell;
 use std::fmt;
 
 use lumat_core::engine::Chain;
-use lumat_core::gpu::rehearsed_architecture;
+use lumat_core::gpu::launches_on;
 use lumat_core::operation::{
     ChainOperation, Declaration, Operation, Port, PortKind, Value, required_image,
 };
@@ -177,7 +177,7 @@ impl StereoSgm {
             _ => error,
         };
         let is_cpu = device == Device::Cpu;
-        let launches = !is_cpu || rehearsed_architecture().is_some();
+        let launches = launches_on(device);
         let cuda = launches.then(|| cuda::Memory::new(&self.options, left)).transpose();
         let cpu = is_cpu.then(|| cpu::Memory::new(&self.options, size)).transpose();
         let (cuda, cpu) = (cuda.map_err(explain)?, cpu.map_err(explain)?);

@@ -1,6 +1,6 @@
 //! Four launches: patches within tiles, across their seams, their sizes, and the result.
 
-use lumat_core::gpu::Source;
+use lumat_core::gpu::{Source, WARP};
 use lumat_core::kernel::BuiltIn;
 use lumat_core::{
     Color, Image, ImageView, ImageViewMut, Launch, PixelFormat, Result, SampleType, arguments,
@@ -20,7 +20,6 @@ static COUNT_PATCHES: BuiltIn = unsafe { BuiltIn::starting_early(&SOURCE, "count
 static DROP_SMALL: BuiltIn = unsafe { BuiltIn::starting_early(&SOURCE, "drop_small") };
 
 // As in speckles.cu.
-const WARP: usize = 32;
 const TILE_ROWS: usize = 16;
 
 const WORDS: PixelFormat = PixelFormat::new(Color::None, SampleType::I32);

@@ -1,7 +1,5 @@
 use lumat_core::Size;
-use lumat_core::testing::{
-    Random, assert_same, check_samples, compile_samples, devices, image_of, noise,
-};
+use lumat_core::testing::{Random, assert_same, devices, image_of, noise};
 
 use super::*;
 use crate::maps::MAP;
@@ -40,12 +38,6 @@ fn check(size: Size, mut map: Vec<f64>, options: &RemoveSpeckles) {
         let found = remove_speckles(&image.to(device).unwrap(), options).unwrap();
         assert_same(&found, &image_of(size, MAP, &map), &format!("{size} {options:?} on {device}"));
     }
-}
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! The map from an ideal camera's pixels to a real one's.
 
 use lumat_core::cpu::for_each_strip_of;
-use lumat_core::{Color, Device, Image, ImageView, PixelFormat, Result, SampleType, Size};
+use lumat_core::{Device, Image, ImageView, PixelFormat, Result, SampleType, Size};
 
 use crate::Camera;
 use crate::algebra::Rotation;
@@ -39,7 +39,7 @@ impl PlaceMap {
     fn compute(&self) -> Result<Image> {
         /// About the bytes that could be moved in the time that a place takes.
         const PLACE_COST: usize = 200;
-        let format = PixelFormat::from_channels(2, SampleType::F32)?.with_color(Color::None);
+        let format = PixelFormat::pairs(SampleType::F32);
         let mut map = Image::empty(self.size, format, Device::Cpu)?;
         let (real, ideal, backward) = (self.real, self.ideal, self.rotation.inverse());
         for_each_strip_of(map.rows_mut::<f32>()?, self.size.width * PLACE_COST, &|top, rows| {

@@ -1,4 +1,4 @@
-use lumat_core::testing::{assert_same, check_samples, compile_samples, devices, noise, values};
+use lumat_core::testing::{assert_same, devices, noise, values};
 use lumat_core::{PixelFormat, SampleType};
 
 use super::*;
@@ -6,12 +6,6 @@ use super::*;
 fn camera(model: LensModel, coefficients: &[f64]) -> Camera {
     let matrix = [[90.0, 0.0, 41.0], [0.0, 92.0, 29.0], [0.0, 0.0, 1.0]].into();
     Camera::new(&matrix, Distortion::new(model, coefficients).unwrap()).unwrap()
-}
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
 }
 
 #[test]

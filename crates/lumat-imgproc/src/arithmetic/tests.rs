@@ -1,16 +1,10 @@
 use lumat_core::SampleType::{F16, F32, F64, I16, I32, U8, U16};
-use lumat_core::testing::{check_samples, compile_samples, image_of, values};
+use lumat_core::testing::{assert_refused, image_of, values};
 use lumat_core::{Image, PixelFormat};
 
 use super::*;
 use crate::elementwise::stored;
-use crate::elementwise::testing::{assert_refused, awkward, awkward_pairs, check, pairwise, row};
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
-}
+use crate::elementwise::testing::{awkward, awkward_pairs, check, pairwise, row};
 
 type Call = for<'a> fn(&'a Image, Operand<'a>) -> Result<Image>;
 type Reference = fn(f64, f64) -> f64;

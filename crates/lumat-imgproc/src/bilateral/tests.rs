@@ -1,18 +1,11 @@
 use lumat_core::SampleType::{F32, F64, I16, U8, U16};
 use lumat_core::testing::{
-    assert_close, assert_same, check_samples, compile_samples, count_passes, image_of, noise,
-    values,
+    assert_close, assert_refused, assert_same, count_passes, image_of, noise, values,
 };
 use lumat_core::{Image, PixelFormat, Rect};
 
 use super::*;
-use crate::denoising::testing::{Grid, assert_refused, on_all_devices, square, with_wild_samples};
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
-}
+use crate::denoising::testing::{Grid, on_all_devices, square, with_wild_samples};
 
 fn filtered(image: &Image, options: &Bilateral) -> Image {
     on_all_devices(image, |image| bilateral(image, options))

@@ -1,14 +1,8 @@
-use lumat_core::testing::{check_samples, compile_samples, noise, values};
+use lumat_core::testing::{assert_refused, noise, values};
 use lumat_core::{Image, SampleType};
 
 use super::*;
-use crate::elementwise::testing::{assert_refused, awkward_pairs, check, pairwise, row};
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
-}
+use crate::elementwise::testing::{awkward_pairs, check, pairwise, row};
 
 fn integer_types() -> impl Iterator<Item = SampleType> {
     SampleType::ALL.iter().copied().filter(|sample| !sample.is_float())

@@ -1,14 +1,8 @@
 use lumat_core::Image;
-use lumat_core::testing::{check_samples, compile_samples, noise, values};
+use lumat_core::testing::{assert_refused, noise, values};
 
 use super::*;
-use crate::elementwise::testing::{assert_refused, check, rounding, row};
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
-}
+use crate::elementwise::testing::{check, rounding, row};
 
 #[test]
 fn every_type_gives_the_weighted_mean() {

@@ -2,12 +2,12 @@
 
 use std::hint::select_unpredictable;
 
-use lumat_core::cpu::{RowRing, for_each_strip_of, vectorized};
+use lumat_core::cpu::{RowRing, for_each_strip_of, set_bits, vectorized};
 use lumat_core::{Image, ImageViewMut, Result, RowsMut, SampleType};
 
 use super::gradients::{ACROSS, DOWN, Gradient, RISING, SobelRows, measure_for};
 use super::{Gradients, Levels};
-use crate::regions::bits::{pack, set_bits, unpack, with_left_neighbours};
+use crate::regions::bits::{pack, unpack, with_left_neighbours};
 use crate::regions::cpu::{Forest, SEED};
 use crate::regions::empty_planes;
 

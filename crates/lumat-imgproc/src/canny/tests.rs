@@ -1,16 +1,8 @@
-use lumat_core::testing::{
-    Random, assert_same, check_samples, compile_samples, devices, image_of, noise, values,
-};
+use lumat_core::testing::{Random, assert_same, devices, image_of, noise, values};
 use lumat_core::{Color, Image, Size};
 
 use super::*;
 use crate::regions::testing::{flood, spiral};
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
-}
 
 fn gray(sample: SampleType) -> PixelFormat {
     PixelFormat::new(Color::Gray, sample)

@@ -38,7 +38,8 @@ fn check(source: PixelFormat, target: PixelFormat) -> Result<()> {
     use SampleType::{U8, U16};
     ensure!(
         source.color() != Color::None,
-        "the image is {source} and has no colour; say what it holds first, as in `tag color=rgb`"
+        "the image is {source} and has no colour; say what it holds first, as in `tag color=rgb`, \
+         or in Python `asimage(array, color=...)`"
     );
     ensure!(
         target.color() != Color::None,

@@ -1,14 +1,8 @@
 use lumat_core::Image;
-use lumat_core::testing::{check_samples, compile_samples, image_of};
+use lumat_core::testing::{assert_refused, image_of};
 
 use super::*;
-use crate::elementwise::testing::{assert_refused, check, row};
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
-}
+use crate::elementwise::testing::{check, row};
 
 #[test]
 fn palettes_are_near_those_of_opencv() {

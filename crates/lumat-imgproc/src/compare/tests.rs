@@ -1,14 +1,8 @@
 use lumat_core::Image;
-use lumat_core::testing::{check_samples, compile_samples, noise, values};
+use lumat_core::testing::{noise, values};
 
 use super::*;
 use crate::elementwise::testing::{awkward, awkward_pairs, check, pairwise};
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
-}
 
 fn holds(relation: Relation, a: f64, b: f64) -> f64 {
     f64::from(mask(match relation {

@@ -1,14 +1,8 @@
-use lumat_core::testing::{check_samples, compile_samples, image_of, noise, values};
+use lumat_core::testing::{assert_refused, image_of, noise, values};
 use lumat_core::{Image, PixelFormat};
 
 use super::*;
-use crate::elementwise::testing::{assert_refused, check, rounding, row};
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
-}
+use crate::elementwise::testing::{check, rounding, row};
 
 /// One channel of the result, from that channel of both premultiplied pixels, and their alphas.
 fn reference(operator: CompositeOperator, [a, b]: [f64; 2], [alpha, beta]: [f64; 2]) -> f64 {

@@ -1,16 +1,8 @@
 use lumat_core::Size;
-use lumat_core::testing::{
-    Random, Window, check_samples, compile_samples, devices, image_of, values,
-};
+use lumat_core::testing::{Random, Window, devices, image_of, values};
 
 use super::*;
 use crate::regions::testing::{flood, speckles, spiral};
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
-}
 
 fn mask_of(mask: &[bool], size: Size) -> Image {
     let bytes = mask.iter().map(|&is_set| u8::from(is_set)).collect();

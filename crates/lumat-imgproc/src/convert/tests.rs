@@ -1,14 +1,8 @@
 use lumat_core::operation::parse_options;
-use lumat_core::testing::{assert_same, check_samples, compile_samples, devices, image_of, values};
+use lumat_core::testing::{assert_same, devices, image_of, values};
 use lumat_core::{Color, PixelFormat};
 
 use super::*;
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
-}
 
 #[test]
 fn the_type_is_set_by_its_plain_name() {

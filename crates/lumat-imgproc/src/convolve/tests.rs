@@ -1,16 +1,10 @@
 use lumat_core::testing::{
-    Random, Window, assert_close, check_samples, compile_samples, devices, image_of, noise, values,
+    Random, Window, assert_close, assert_refused, devices, image_of, noise, values,
 };
 use lumat_core::{Image, PixelFormat, Size};
 
 use super::*;
-use crate::elementwise::testing::{assert_refused, row};
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
-}
+use crate::elementwise::testing::row;
 
 #[test]
 fn the_kernel_is_turned_unless_it_correlates() {

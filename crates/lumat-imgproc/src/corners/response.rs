@@ -79,7 +79,7 @@ impl Measure {
         let harris = self.harris.map(|k| k as f32);
         ensure!(harris.is_none_or(f32::is_finite), "`k` must be finite; 0.04 to 0.06 is usual");
         let (gradient, divisor) = Gradient::of(self.aperture)?;
-        let colors = format.channels() - usize::from(format.color().has_alpha());
+        let colors = format.color_channels();
         let divisor = divisor * f64::from(block) * format.sample().full_scale();
         let scale = (1.0 / (divisor * divisor * colors as f64)) as f32;
         if gradient.radius > 1 {

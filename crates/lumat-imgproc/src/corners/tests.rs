@@ -1,17 +1,9 @@
-use lumat_core::testing::{
-    Random, assert_same, check_samples, compile_samples, devices, image_of, noise, values,
-};
+use lumat_core::testing::{Random, assert_same, devices, image_of, noise, values};
 use lumat_core::{Color, Device, Image, PixelFormat, SampleType, Size};
 
 use super::*;
 
 const FLOATS: PixelFormat = PixelFormat::new(Color::Gray, SampleType::F32);
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
-}
 
 /// The two eigenvalues of each pixel's matrix, from a 3x3 or 5x5 Sobel filter.
 fn naive_eigenvalues(image: &Image, options: &Harris) -> Vec<[f64; 2]> {
@@ -39,7 +31,7 @@ fn naive_eigenvalues(image: &Image, options: &Harris) -> Vec<[f64; 2]> {
         })
     };
     let gradients: Vec<_> = (0..samples.len()).map(gradient).collect();
-    let colors = channels - usize::from(image.color().has_alpha());
+    let colors = image.format().color_channels();
     let eigenvalues = |at| {
         let near = square(block, at).flatten().flat_map(|at| &gradients[at * channels..][..colors]);
         let sums = near.fold([0.0; 3], |[a, b, c], [x, y]| [a + x * x, b + x * y, c + y * y]);

@@ -5,14 +5,13 @@ use std::sync::Mutex;
 use bytemuck::{cast_slice, cast_slice_mut};
 use lumat_core::cpu::{self, Scratch, for_each_strip, for_each_strip_of};
 use lumat_core::{
-    Device, Image, ImageView, ImageViewMut, Rect, Result, RowsMut, Sample, Size, with_sample_type,
-    with_simd,
+    Device, Image, ImageView, ImageViewMut, PixelFormat, Rect, Result, RowsMut, Sample, Size,
+    with_sample_type, with_simd,
 };
 use lumat_cuda::lock;
 use num_complex::Complex;
 
 use super::{Correlation, fast_length};
-use crate::dft::complex_format;
 use crate::dft::cpu::NUMBER_COST;
 use crate::dft::lines::{Columns, Float, Line};
 
@@ -302,7 +301,8 @@ impl<F: Float> Transforms<F> {
     /// A tile and its transpose.
     fn buffers(&self) -> Result<[Image; 2]> {
         let Size { width, height } = self.size;
-        let empty = |size: (usize, usize)| Image::empty(size, complex_format(F::TYPE), Device::Cpu);
+        let empty =
+            |size: (usize, usize)| Image::empty(size, PixelFormat::pairs(F::TYPE), Device::Cpu);
         Ok([empty((width, height))?, empty((height, width))?])
     }
 

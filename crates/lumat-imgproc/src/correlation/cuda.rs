@@ -3,11 +3,12 @@
 use lumat_core::SampleType::{F64, U8};
 use lumat_core::gpu::Source;
 use lumat_core::kernel::BuiltIn;
-use lumat_core::{Image, ImageView, ImageViewMut, Launch, Result, Size, arguments, cuda_source};
+use lumat_core::{
+    Image, ImageView, ImageViewMut, Launch, PixelFormat, Result, Size, arguments, cuda_source,
+};
 use lumat_cuda::cufft::{Kind, Shape};
 
 use super::{Correlation, fast_length};
-use crate::dft::complex_format;
 use crate::dft::cuda::execute;
 use crate::multiply_spectra::{MultiplySpectra, multiply_spectra_in_place};
 
@@ -70,7 +71,7 @@ fn through_spectra(correlation: &Correlation<'_>, target: ImageViewMut<'_>) -> R
     let shape = Shape { kind: Kind::FromReal, is_double, width, height, rows_alone: false };
     let mut padded = Image::empty_beside(image, (width, height), target.format())?;
     let mut spectrum_of = |source, dilation, flipped| -> Result<Image> {
-        let format = complex_format(padded.sample());
+        let format = PixelFormat::pairs(padded.sample());
         let mut spectrum = Image::empty_beside(image, (width / 2 + 1, height), format)?;
         lay_out(source, padded.view_mut(), [1, dilation], flipped)?;
         execute(shape, false, padded.view(), spectrum.view_mut())?;

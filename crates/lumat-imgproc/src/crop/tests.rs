@@ -1,16 +1,8 @@
-use lumat_core::testing::{
-    assert_same, check_samples, compile_samples, count_passes, devices, image_of, noise, values,
-};
+use lumat_core::testing::{assert_same, count_passes, devices, image_of, noise, values};
 use lumat_core::{Color, Image, PixelFormat, SampleType, Size};
 
 use super::*;
 use crate::{Demosaic, Flip, Pad, demosaic, flip, pad};
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
-}
 
 fn part(x: usize, y: usize, width: usize, height: usize) -> Crop {
     Crop::default().rect(Rect::new(x, y, width, height))

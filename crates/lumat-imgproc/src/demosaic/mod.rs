@@ -7,7 +7,7 @@ mod tests;
 use std::ops::Range;
 
 use lumat_core::engine::{Bordered, Chain, Code, Margins, RowSink, RowSource, Sampler};
-use lumat_core::gpu::Source;
+use lumat_core::gpu::{Source, WARP};
 use lumat_core::operation::{ChainOperation, Declaration};
 use lumat_core::{
     Border, Color, Operand, Result, SampleType, Size, chain_operation, choices, cuda_source,
@@ -21,7 +21,6 @@ pub(crate) const DECLARATIONS: &[Declaration] = &[Demosaic::DECLARATION];
 static SOURCE: Source = cuda_source!("demosaic.cu");
 
 const RADIUS: usize = 2;
-const WARP: usize = 32;
 /// What a lane takes of each row of the mosaic.
 const RUN_BYTES: usize = 16;
 const TILE_ROWS: usize = 8;

@@ -1,23 +1,16 @@
 use lumat_core::SampleType::{F32, I16, U8, U16};
 use lumat_core::testing::{
-    assert_close, assert_same, check_samples, compile_samples, count_passes, devices, image_of,
-    noise, values,
+    assert_close, assert_refused, assert_same, count_passes, devices, image_of, noise, values,
 };
 use lumat_core::{Image, PixelFormat, Rect, copy_into};
 
 use super::*;
 use crate::bilateral::{Bilateral, bilateral};
 use crate::color::{Gray, Tag, color, gray, tag};
-use crate::denoising::testing::{Grid, assert_refused, on_all_devices, square, with_wild_samples};
+use crate::denoising::testing::{Grid, on_all_devices, square, with_wild_samples};
 use crate::invert::{Invert, invert};
 
 const RGGB: PixelFormat = PixelFormat::new(Color::BayerRggb, U8);
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
-}
 
 fn developed(image: &Image, options: &Demosaic) -> Image {
     on_all_devices(image, |image| demosaic(image, options))

@@ -58,9 +58,3 @@ pub(crate) fn with_wild_samples(image: &Image) -> Image {
         .for_each(|(it, wild)| *it = *wild);
     image_of(image.size(), image.format(), &samples)
 }
-
-#[track_caller]
-pub(crate) fn assert_refused(result: Result<Image>, words: &str) {
-    let error = result.unwrap_err().to_string();
-    assert!(error.contains(words), "{error}");
-}

@@ -2,12 +2,12 @@
 
 use bytemuck::cast_slice_mut;
 use lumat_core::cpu::for_each_strip_of;
-use lumat_core::{Image, ImageView, ImageViewMut, Rect, Result, Rows, RowsMut};
+use lumat_core::{Image, ImageView, ImageViewMut, PixelFormat, Rect, Result, Rows, RowsMut};
 use lumat_cuda::cufft::Kind;
 use num_complex::Complex;
 
+use super::Transform;
 use super::lines::{Columns, Float, Line, Plans};
-use super::{Transform, complex_format};
 
 /// Transforming a number takes about as long as moving this many bytes.
 pub(crate) const NUMBER_COST: usize = 32;
@@ -22,7 +22,8 @@ pub(super) fn run<F: Float>(
         return rows::<F>(transform, Source::Rows(&image.rows()?), target);
     }
     let columns = if shape.kind == Kind::Complex { shape.width } else { shape.width / 2 + 1 };
-    let mut turned = Image::empty_beside(image, (shape.height, columns), complex_format(F::TYPE))?;
+    let mut turned =
+        Image::empty_beside(image, (shape.height, columns), PixelFormat::pairs(F::TYPE))?;
     if shape.kind != Kind::FromReal {
         down_columns::<F>(&image.rows()?, turned.rows_mut()?, transform.inverse);
         return rows::<F>(transform, Source::Turned(&turned.rows()?), target);

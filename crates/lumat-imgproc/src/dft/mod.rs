@@ -58,11 +58,6 @@ chain_operation! {
     }
 }
 
-/// Two channels: the real and the imaginary part.
-pub(crate) fn complex_format(sample: SampleType) -> PixelFormat {
-    PixelFormat::from_channels(2, sample).expect("an image may have two channels")
-}
-
 #[derive(Clone, Copy)]
 struct Transform {
     shape: Shape,
@@ -90,8 +85,8 @@ impl ChainOperation for Dft {
         let scale = if self.scale { 1.0 / count } else { 1.0 };
         let transform = Transform { shape, inverse: self.inverse, scale };
         let (columns, output) = match self.output {
-            DftOutput::Complex => (width, complex_format(sample)),
-            DftOutput::Half => (width / 2 + 1, complex_format(sample)),
+            DftOutput::Complex => (width, PixelFormat::pairs(sample)),
+            DftOutput::Half => (width / 2 + 1, PixelFormat::pairs(sample)),
             DftOutput::Real => (width, PixelFormat::new(Color::Gray, sample)),
         };
         let on_cpu = if is_double { cpu::run::<f64> } else { cpu::run::<f32> };

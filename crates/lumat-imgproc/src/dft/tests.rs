@@ -1,19 +1,12 @@
 use std::f64::consts::TAU;
 
 use lumat_core::testing::{
-    Random, Window, check_samples, compile_samples, devices, gpu, noise, passes_in_child, values,
+    Random, Window, assert_refused, devices, gpu, noise, passes_in_child, values,
 };
 use lumat_core::{ErrorKind, Image, ImageView, Stream};
 use num_complex::Complex64;
 
 use super::*;
-use crate::elementwise::testing::assert_refused;
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
-}
 
 /// The definition, summed term by term.
 fn reference(image: &Image, options: &Dft) -> Vec<f64> {
@@ -121,8 +114,9 @@ fn threads_and_streams_share_plans_and_no_scratch() {
     let Some(device) = gpu() else { return };
     let work = |seed: usize| {
         let sizes = (0..20).flat_map(|index| [(1031, 37), (4, 2 + 20 * seed + index)]);
-        let images: Vec<_> =
-            sizes.map(|size| noise(size, complex_format(SampleType::F32), seed as u64)).collect();
+        let images: Vec<_> = sizes
+            .map(|size| noise(size, PixelFormat::pairs(SampleType::F32), seed as u64))
+            .collect();
         let results: Vec<_> = Stream::new(device).unwrap().scope(|| {
             images.iter().map(|it| dft(&it.to(device).unwrap(), &Dft::default()).unwrap()).collect()
         });

@@ -1,12 +1,10 @@
-use lumat_core::testing::{Random, check_samples, compile_samples, devices, rehearsing};
+use lumat_core::testing::{Random, devices, rehearsing};
 use lumat_core::{Device, Image, Size};
 
 use super::*;
 
 #[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
+fn kernels_that_no_sample_reaches_compile() {
     // Samples are too small for the kernels' wide form.
     rehearsing(|| {
         let mask = Image::zeros((9000, 1), PixelFormat::GRAY8, Device::Cpu).unwrap();

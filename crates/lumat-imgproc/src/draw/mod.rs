@@ -165,7 +165,7 @@ fn find_columns(records: &Records, wanted: &[&str]) -> Result<[i32; 4]> {
 /// The colour as it lies in memory.
 fn pixel_of(color: Option<PerChannel>, format: PixelFormat) -> Result<[u64; 4]> {
     let (full, channels) = (format.sample().full_scale(), format.channels());
-    let colors = channels - usize::from(format.color().has_alpha());
+    let colors = format.color_channels();
     let color = color.unwrap_or(if colors == 3 { [0.0, full, 0.0].into() } else { full.into() });
     let given = if color.as_slice().len() == channels { channels } else { colors };
     let (mut values, mut pixel) = (color.for_channels(given)?, [0; 4]);

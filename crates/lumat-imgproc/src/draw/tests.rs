@@ -1,13 +1,7 @@
-use lumat_core::testing::{check_samples, compile_samples, devices, values};
+use lumat_core::testing::{devices, values};
 use lumat_core::{Color, Image, SampleType};
 
 use super::*;
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
-}
 
 /// Asserts that `draw` makes this picture on a black one, from records on the host and beside it.
 #[track_caller]

@@ -46,13 +46,6 @@ pub(crate) fn check(
     }
 }
 
-/// Asserts that `result` is an error whose message contains `words`.
-#[track_caller]
-pub(crate) fn assert_refused(result: Result<Image>, words: &str) {
-    let message = result.unwrap_err().to_string();
-    assert!(message.contains(words), "`{words}` is not in: {message}");
-}
-
 /// The error of a few roundings in `sample`.
 pub(crate) fn rounding(sample: SampleType) -> f64 {
     match sample {

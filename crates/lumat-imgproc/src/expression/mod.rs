@@ -8,11 +8,11 @@ mod text;
 use std::sync::Arc;
 
 use lumat_core::engine::{Chain, Code, Input, Stage};
-use lumat_core::gpu::{Source, rehearsed_architecture};
+use lumat_core::gpu::{Source, launches_on};
 use lumat_core::operation::{
     ChainOperation, Declaration, Port, PortKind, Setting, Step, optional_image, parse_options,
 };
-use lumat_core::{Color, Device, Operand, PixelFormat, Result, SampleType, cuda_source, ensure};
+use lumat_core::{Color, Operand, PixelFormat, Result, SampleType, cuda_source, ensure};
 
 use self::options::ExpressionOptions;
 use self::scope::{CHANNEL_NAMES, PLACE_NAMES, Scope};
@@ -118,17 +118,14 @@ impl Expression {
 impl ChainOperation for Expression {
     fn extend<'a>(&self, chain: &mut Chain<'a>, operands: &[Operand<'a>]) -> Result<()> {
         ensure!(
-            chain.device() != Device::Cpu || rehearsed_architecture().is_some(),
+            launches_on(chain.device()),
             "CUDA runs only on a GPU, and the image is on the cpu; use the cuda device"
         );
         let (Self { text, values, .. }, image) = (self, chain.format());
         let second = optional_image("other", operands.first())?;
         let other = second.map(|view| view.format());
         for color in [Some(image), other].into_iter().flatten().map(PixelFormat::color) {
-            ensure!(
-                !color.is_subsampled(),
-                "{color} is subsampled; convert it first (`color to=rgb`)"
-            );
+            color.refuse_subsampled()?;
         }
         let has_several = |format: PixelFormat| format.channels() > 1;
         if text.uses("v") && text.uses("v2") && has_several(image) && other.is_some_and(has_several)

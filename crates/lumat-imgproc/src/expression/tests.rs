@@ -1,9 +1,8 @@
 use lumat_core::gpu::rehearse;
 use lumat_core::testing::{
-    Random, Window, assert_same, compile_samples, count_passes, gpu, image_of, noise, rehearsing,
-    values,
+    Random, Window, assert_same, count_passes, gpu, image_of, noise, rehearsing, values,
 };
-use lumat_core::{ErrorKind, Image, ImageView};
+use lumat_core::{Device, ErrorKind, Image, ImageView};
 
 use super::text::{MAX_BYTES, MAX_DEPTH};
 use super::*;
@@ -37,11 +36,6 @@ fn outcome(code: &str, settings: &str, formats: &[PixelFormat]) -> String {
 fn on_gpu_and_rehearsed(test: impl Fn(Device, bool)) {
     rehearsing(|| test(Device::Cpu, false));
     gpu().into_iter().for_each(|device| test(device, true));
-}
-
-#[test]
-fn samples_compile() {
-    compile_samples(DECLARATIONS);
 }
 
 #[test]

@@ -6,9 +6,10 @@ use fearless_simd::prelude::*;
 use fearless_simd::u8x32;
 use lumat_core::cpu::{self, BLOCK};
 use lumat_core::engine::{Code, RowSink, RowSource, Sampler};
+use lumat_core::gpu::WARP;
 use lumat_core::{PixelFormat, Result, Size, with_pixel_bytes, with_simd};
 
-use super::{Flips, SOURCE, WARP};
+use super::{Flips, SOURCE};
 use crate::pad::run_length;
 
 /// Whole pixels of any size, and whole vectors.

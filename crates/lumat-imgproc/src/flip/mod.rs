@@ -15,8 +15,6 @@ use transposer::Transposer;
 pub(crate) const DECLARATIONS: &[Declaration] = &[Flip::DECLARATION, Transpose::DECLARATION];
 static SOURCE: Source = cuda_source!("flip.cu");
 
-const WARP: usize = 32;
-
 choices! {
     /// Which sides of an image change places.
     pub enum FlipDirection {

@@ -1,14 +1,8 @@
-use lumat_core::testing::{assert_same, check_samples, compile_samples, devices, noise, values};
+use lumat_core::testing::{assert_same, devices, noise, values};
 use lumat_core::{Device, Image, PixelFormat, SampleType};
 
 use super::*;
 use crate::{Rotate, rotate};
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
-}
 
 /// Checks every way of moving the pixels of `image`.
 fn check_all_ways(image: &Image) {

@@ -6,9 +6,10 @@ use fearless_simd::prelude::*;
 use fearless_simd::{u8x16, u16x8, u32x4};
 use lumat_core::cpu::{self, Scratch};
 use lumat_core::engine::{Code, RowSink, RowSource, Sampler};
+use lumat_core::gpu::WARP;
 use lumat_core::{Result, Size, with_pixel_bytes, with_simd};
 
-use super::{Flips, SOURCE, WARP};
+use super::{Flips, SOURCE};
 
 /// The CPU takes so many rows of the source at a time.
 const BLOCK: usize = 64;

@@ -3,8 +3,7 @@
 #[cfg(test)]
 mod tests;
 
-use std::collections::VecDeque;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use lumat_core::engine::{Chain, Code, Stage};
 use lumat_core::gpu::{Source, Table};
@@ -12,11 +11,11 @@ use lumat_core::operation::{ChainOperation, Declaration};
 use lumat_core::{
     Operand, PixelFormat, Result, SampleType, chain_operation, choices, cpu, cuda_source, ensure,
 };
-use lumat_cuda::PerProcess;
 
 use crate::elementwise::real::{self, Real};
 use crate::elementwise::with_type;
 use crate::lut;
+use crate::recent::Recent;
 
 pub(crate) const DECLARATIONS: &[Declaration] = &[Gamma::DECLARATION];
 static SOURCE: Source = cuda_source!("gamma.cu", includes: [real::SOURCE]);
@@ -105,24 +104,14 @@ impl Curve {
     }
 
     fn table(self) -> Arc<Table<u8>> {
-        type Kept = VecDeque<(Curve, Arc<Table<u8>>)>;
-        static KEPT: PerProcess<Mutex<Kept>> = PerProcess::new(Mutex::default);
-        if let Some((_, table)) = lumat_cuda::lock(&KEPT).iter().find(|(it, _)| *it == self) {
-            return table.clone();
-        }
-        let (levels, mut curved) =
-            (std::array::from_fn::<_, 256, _>(|it| it as f64), [0.0f64; 256]);
-        self.row::<f64>(bytemuck::bytes_of(&levels), bytemuck::bytes_of_mut(&mut curved));
-        let table = Arc::new(Table::new(curved.map(Real::to).to_vec()));
-        let mut kept = lumat_cuda::lock(&KEPT);
-        kept.push_front((self, table.clone()));
-        kept.truncate(KEPT_TABLES);
-        table
+        static TABLES: Recent<Curve, Table<u8>> = Recent::new(KEPT_TABLES);
+        TABLES.get_or_make(self, || {
+            let (levels, mut curved) =
+                (std::array::from_fn::<_, 256, _>(|it| it as f64), [0.0f64; 256]);
+            self.row::<f64>(bytemuck::bytes_of(&levels), bytemuck::bytes_of_mut(&mut curved));
+            Table::new(curved.map(Real::to).to_vec())
+        })
     }
-}
-
-fn colors(format: PixelFormat) -> i32 {
-    format.channels() as i32 - i32::from(format.color().has_alpha())
 }
 
 struct Tabulated {
@@ -132,7 +121,7 @@ struct Tabulated {
 
 impl Stage for Tabulated {
     fn cuda<'a>(&'a self, code: &mut Code<'a>) -> Result<()> {
-        code.functor(&lut::SOURCE, "TableLookUp", &[1, colors(self.format)]);
+        code.functor(&lut::SOURCE, "TableLookUp", &[1, self.format.color_channels() as i32]);
         code.table(&self.table)
     }
 
@@ -149,7 +138,7 @@ struct Computed {
 
 impl Stage for Computed {
     fn cuda<'a>(&'a self, code: &mut Code<'a>) -> Result<()> {
-        code.functor(&SOURCE, "TransferCurve", &[colors(self.format)]);
+        code.functor(&SOURCE, "TransferCurve", &[self.format.color_channels() as i32]);
         self.curve.0.iter().for_each(|&number| code.sample(self.format.sample(), number));
         Ok(())
     }

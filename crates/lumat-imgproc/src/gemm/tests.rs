@@ -1,16 +1,11 @@
 use lumat_core::testing::{
-    Random, Window, assert_close, check_samples, devices, image_of, noise, values,
+    Random, Window, assert_close, assert_refused, devices, image_of, noise, values,
 };
 use lumat_core::{Image, Stream};
 use num_complex::Complex64;
 
 use super::*;
-use crate::elementwise::testing::{assert_refused, row};
-
-#[test]
-fn samples_agree() {
-    check_samples(DECLARATIONS);
-}
+use crate::elementwise::testing::row;
 
 /// A function of (row, column).
 fn elements(image: &Image, transposed: bool) -> impl Fn(usize, usize) -> Complex64 {

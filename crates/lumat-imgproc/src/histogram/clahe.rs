@@ -5,7 +5,7 @@
 //! holds the four curves side by side, so that one load serves a sample.
 
 use std::ops::Range;
-use std::sync::{Mutex, OnceLock};
+use std::sync::OnceLock;
 
 use bytemuck::Pod;
 use lumat_core::cpu::{self, Scratch, for_each_strip};
@@ -17,7 +17,6 @@ use lumat_core::{
     Color, Image, ImageView, Operand, PixelFormat, Result, Sample, SampleType, Size, WindowSize,
     arguments, chain_operation, cuda_source, ensure,
 };
-use lumat_cuda::lock;
 
 use super::bins::lowest;
 use super::count::{Counter, Tiling, check_countable};
@@ -38,7 +37,7 @@ chain_operation! {
     /// NaN to 0, and rounded to 65536 levels; i32 is refused. Tiles times channels is at most 131072
     /// for 8 bits, and 512 for more. Equal to OpenCV's `CLAHE`.
     pub fn clahe(image), clahe_into;
-    samples ["gray u8: clip=2", "rgba i8: tiles=3x2 clip=0", "gray i16: tiles=2", "2 f32: tiles=1x2"];
+    samples ["rgba i8: tiles=3x2 clip=0", "gray u8: clip=2", "gray i16: tiles=2", "2 f32: tiles=1x2"];
     pub struct Clahe {
         /// How many times its fair share of a tile a level may have. 0 is no limit.
         clip: f64 = 40.0,
@@ -153,11 +152,9 @@ impl Blend {
         cells: &mut Image,
         narrow: impl Fn(u16) -> E + Sync,
     ) -> Result<()> {
-        let (tiles, count, cost) = (self.tiling.tiles, cells.height(), 2 * cells.row_bytes());
-        let rows = Mutex::new(cells.rows_mut::<E>()?.enumerate());
-        let next = || lock(&rows).next();
-        for_each_strip(count, cost, &|strip| {
-            for (cell, row) in strip.filter_map(|_| next()) {
+        let (tiles, cost) = (self.tiling.tiles, 2 * cells.row_bytes());
+        lumat_core::cpu::for_each_strip_of(cells.rows_mut::<E>()?, cost, &|first, rows| {
+            for (cell, row) in (first..).zip(rows) {
                 let (x, y) = (cell % (tiles.width + 1), cell / (tiles.width + 1));
                 let tile = |place: usize, count: usize| place.saturating_sub(1).min(count - 1);
                 let entries = row.as_chunks_mut::<4>().0;
@@ -174,7 +171,7 @@ impl Blend {
     }
 
     fn colors(&self) -> usize {
-        self.format.channels() - usize::from(self.format.color().has_alpha())
+        self.format.color_channels()
     }
 
     /// `T` has the bits of a sample, and `W` those of four entries.

@@ -33,10 +33,7 @@ impl Tiling {
 
 pub(super) fn check_countable(size: Size, format: PixelFormat) -> Result<()> {
     let color = format.color();
-    ensure!(
-        !color.is_subsampled(),
-        "{color} is subsampled; convert it first (`color to=rgb`), or take one of its planes"
-    );
+    color.refuse_subsampled()?;
     ensure!(
         u32::try_from(size.area()).is_ok(),
         "a histogram holds fewer than 2^32 pixels, and this is {size}; take the image in parts"

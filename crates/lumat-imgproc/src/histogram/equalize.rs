@@ -26,7 +26,7 @@ chain_operation! {
 impl ChainOperation for Equalize {
     fn extend<'a>(&self, chain: &mut Chain<'a>, _: &[Operand<'a>]) -> Result<()> {
         let format = chain.format();
-        let colors = format.channels() - usize::from(format.color().has_alpha());
+        let colors = format.color_channels();
         let levels = Levels::of(chain)?;
         let image = chain.view()?;
         let (mut table, tiling) = (levels.table(image)?, Tiling::whole(image.size()));

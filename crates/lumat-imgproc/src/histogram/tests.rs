@@ -1,6 +1,4 @@
-use lumat_core::testing::{
-    assert_same, check_samples, compile_samples, devices, image_of, noise, values,
-};
+use lumat_core::testing::{assert_same, devices, image_of, noise, values};
 use lumat_core::{Device, Size};
 
 use super::*;
@@ -10,12 +8,6 @@ const GRAY8: PixelFormat = PixelFormat::GRAY8;
 
 fn gray(sample: SampleType, given: &[f64], device: Device) -> Image {
     image_of((given.len(), 1), GRAY8.with_sample(sample), given).to(device).unwrap()
-}
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
 }
 
 #[test]

@@ -2,12 +2,13 @@
 
 use std::f64::consts::PI;
 use std::ops::Deref;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 use lumat_core::gpu::Table;
 use lumat_core::{Result, ensure};
-use lumat_cuda::{PerProcess, lock};
+
+use crate::recent::Recent;
 
 /// A segment's claim on a pixel has 12 bits for its angle.
 const MAX_ANGLES: usize = 1 << 12;
@@ -38,8 +39,6 @@ impl Direction {
 }
 
 pub(super) struct Directions {
-    /// The first angle, the step between angles, and that of rho.
-    steps: [f32; 3],
     table: Table<Direction>,
 }
 
@@ -54,7 +53,7 @@ impl Deref for Directions {
 impl Directions {
     /// From `first` to `last` in steps of `theta`, without a last one that repeats the first.
     pub(super) fn shared(first: f64, last: f64, theta: f64, rho: f32) -> Result<Arc<Self>> {
-        static RECENT: PerProcess<Mutex<Vec<Arc<Directions>>>> = PerProcess::new(Mutex::default);
+        static RECENT: Recent<([f32; 3], usize), Directions> = Recent::new(MAX_CACHED);
         ensure!(
             theta > 0.0 && theta <= PI,
             "`theta` is a step in radians, above 0 and at most pi, and is {theta}"
@@ -67,17 +66,7 @@ impl Directions {
             "there are more than {MAX_ANGLES} angles; raise `theta`"
         );
         let (steps, count) = ([first as f32, theta as f32, rho], count as usize);
-        let is_wanted = |known: &&Arc<Self>| known.steps == steps && known.len() == count;
-        let mut recent = lock(&RECENT);
-        if let Some(known) = recent.iter().find(is_wanted) {
-            return Ok(known.clone());
-        }
-        let directions = Arc::new(Self::new(steps, count));
-        recent.push(directions.clone());
-        let oldest = (recent.len() > MAX_CACHED).then(|| recent.remove(0));
-        // Freeing GPU memory may run other owners' destructors, which must not find the lock held.
-        drop((recent, oldest));
-        Ok(directions)
+        Ok(RECENT.get_or_make((steps, count), || Self::new(steps, count)))
     }
 
     fn new(steps: [f32; 3], count: usize) -> Self {
@@ -94,6 +83,6 @@ impl Directions {
             let (is_steep, slope) = (is_steep.into(), (slope * f64::from(1 << 30)).round() as i32);
             Direction { theta, cos, sin, per_x, per_y, is_steep, slope }
         };
-        Self { steps, table: Table::new(summed.take(count).enumerate().map(direction).collect()) }
+        Self { table: Table::new(summed.take(count).enumerate().map(direction).collect()) }
     }
 }

@@ -1,13 +1,7 @@
 //! Scenes for the tests of all three transforms.
 
-use lumat_core::testing::{Random, Window, check_samples, compile_samples, devices, image_of};
+use lumat_core::testing::{Random, Window, devices, image_of};
 use lumat_core::{Image, ImageView, PixelFormat, Records, Result, Size};
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(super::DECLARATIONS);
-    compile_samples(super::DECLARATIONS);
-}
 
 /// Edges along each of `segments`, which are x1, y1, x2 and y2.
 pub(super) fn drawn(size: impl Into<Size>, segments: &[[f64; 4]]) -> Image {

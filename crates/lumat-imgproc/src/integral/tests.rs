@@ -1,7 +1,6 @@
 use lumat_core::SampleType::{F16, I8, I16, U8, U16};
 use lumat_core::testing::{
-    Random, Window, assert_close, check_samples, compile_samples, devices, gpu, image_of, noise,
-    passes_in_child, values,
+    Random, Window, assert_close, devices, gpu, image_of, noise, passes_in_child, values,
 };
 use lumat_core::{Device, Image, PixelFormat, Rect};
 
@@ -22,12 +21,6 @@ fn reference(image: &Image, options: &Integral, result: SampleType) -> Image {
         }
     }
     image_of((width + 1, height + 1), image.format().with_sample(result), &sums)
-}
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
 }
 
 #[test]

@@ -36,7 +36,7 @@ struct Negative(PixelFormat);
 
 impl Negative {
     fn colors(&self) -> usize {
-        self.0.channels() - usize::from(self.0.color().has_alpha())
+        self.0.color_channels()
     }
 }
 

@@ -1,13 +1,7 @@
-use lumat_core::testing::{check_samples, compile_samples, devices, image_of, values};
+use lumat_core::testing::{devices, image_of, values};
 use lumat_core::{Color, PixelFormat, SampleType};
 
 use super::*;
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
-}
 
 #[test]
 fn colours_are_mirrored_and_alpha_is_kept() {

@@ -1,17 +1,9 @@
 use lumat_core::SampleType::{F32, F64, I8, I16, U8, U16};
-use lumat_core::testing::{
-    assert_same, check_samples, compile_samples, count_passes, devices, noise, values,
-};
+use lumat_core::testing::{assert_refused, assert_same, count_passes, devices, noise, values};
 use lumat_core::{Image, Rect};
 
 use super::*;
-use crate::elementwise::testing::{assert_refused, check, row};
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
-}
+use crate::elementwise::testing::{check, row};
 
 #[test]
 fn each_sample_takes_its_entry() {

@@ -1,7 +1,7 @@
 //! The products, the template's figures and the sums along rows, and then the scores.
 
 use lumat_core::SampleType::{F64, I32, U8};
-use lumat_core::gpu::Source;
+use lumat_core::gpu::{Source, WARP};
 use lumat_core::kernel::BuiltIn;
 use lumat_core::{
     Color, Image, ImageView, ImageViewMut, Launch, PixelFormat, Result, SampleType, Size,
@@ -18,7 +18,6 @@ static SUM_ROWS: BuiltIn = BuiltIn::new(&SOURCE, "sum_window_rows");
 static SCORE: BuiltIn = BuiltIn::new(&SOURCE, "score_windows");
 
 const THREADS: usize = 256;
-const WARP: usize = 32;
 /// Four sums, the sum of squares and the spread.
 const FIGURES: usize = 6;
 /// The fewest windows that a warp slides along, and that a thread slides down. Each starts by adding

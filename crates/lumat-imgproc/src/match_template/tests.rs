@@ -1,17 +1,14 @@
 use lumat_core::testing::{
-    Random, Window, assert_close, assert_same, check_samples, compile_samples, devices, image_of,
-    noise, rehearsing, values,
+    Random, Window, assert_close, assert_refused, assert_same, devices, image_of, noise,
+    rehearsing, values,
 };
 use lumat_core::{Image, Rect, Size, fill};
 
 use super::MatchMethod::*;
 use super::*;
-use crate::elementwise::testing::assert_refused;
 
 #[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
+fn kernels_that_no_sample_reaches_compile() {
     let image = noise((96, 64), PixelFormat::RGB8, 1);
     rehearsing(|| drop(match_template(&image, &image, &MatchTemplate::default()).unwrap()));
 }

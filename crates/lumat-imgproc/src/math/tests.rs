@@ -1,14 +1,8 @@
-use lumat_core::testing::{check_samples, compile_samples, values};
+use lumat_core::testing::{assert_refused, values};
 use lumat_core::{Image, SampleType};
 
 use super::*;
-use crate::elementwise::testing::{assert_refused, awkward, check, rounding, row};
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
-}
+use crate::elementwise::testing::{awkward, check, rounding, row};
 
 #[track_caller]
 fn follows(

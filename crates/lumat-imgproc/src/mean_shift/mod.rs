@@ -99,7 +99,7 @@ impl ChainOperation for MeanShift {
             output,
         });
         if output == MeanShiftOutput::Position {
-            return chain.sample(shift, size, PixelFormat::from_channels(2, SampleType::I32)?);
+            return chain.sample(shift, size, PixelFormat::pairs(SampleType::I32));
         }
         chain.sample(shift, size, format)?;
         chain.convert(stored)
@@ -121,7 +121,7 @@ struct Shift {
 
 impl Shift {
     fn colors(&self) -> usize {
-        self.format.channels() - usize::from(self.format.color().has_alpha())
+        self.format.color_channels()
     }
 }
 

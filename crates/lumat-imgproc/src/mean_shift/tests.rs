@@ -1,17 +1,9 @@
 use lumat_core::Image;
 use lumat_core::SampleType::{F32, I16, U8, U16};
-use lumat_core::testing::{
-    assert_close, assert_same, check_samples, compile_samples, image_of, noise, values,
-};
+use lumat_core::testing::{assert_close, assert_refused, assert_same, image_of, noise, values};
 
 use super::*;
-use crate::denoising::testing::{Grid, assert_refused, on_all_devices, square, with_wild_samples};
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
-}
+use crate::denoising::testing::{Grid, on_all_devices, square, with_wild_samples};
 
 fn filtered(image: &Image, options: &MeanShift) -> Image {
     on_all_devices(image, |image| mean_shift(image, options))
@@ -24,7 +16,7 @@ fn within(spatial: u32, color: f64) -> MeanShift {
 /// For each pixel, the x, y and samples of the point where it settles.
 fn naive(image: &Image, options: &MeanShift) -> Vec<f64> {
     let (grid, is_float) = (Grid::of(image), image.sample().is_float());
-    let end = 2 + grid.channels - usize::from(image.color().has_alpha());
+    let end = 2 + image.format().color_channels();
     let point = |x, y| Some([&[x as f64, y as f64], grid.at(x, y, Border::Constant)?].concat());
     let gap = |a: &[f64], b: &[f64]| (2..end).map(|at| (a[at] - b[at]).powi(2)).sum::<f64>();
     grid.map(|x, y| {

@@ -1,11 +1,11 @@
 //! The choice of a GPU schedule, and its fields.
 
 use lumat_core::engine::{Code, Margins};
-use lumat_core::gpu::Source;
+use lumat_core::gpu::{Source, WARP};
 use lumat_core::{Result, SampleType, Size, cuda_source};
 
 use super::Filter;
-use crate::rank::{self, TILE_ROWS, WARP};
+use crate::rank::{self, TILE_ROWS};
 
 static NETWORK: Source = cuda_source!("median_network.cu", includes: [rank::SOURCE]);
 static HISTOGRAM: Source = cuda_source!("median_histogram.cu");

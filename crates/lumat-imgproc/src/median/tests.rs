@@ -1,19 +1,11 @@
 use lumat_core::testing::{
-    Random, assert_same, check_samples, compile_samples, count_passes, devices, image_of, noise,
-    values,
+    Random, assert_refused, assert_same, count_passes, devices, image_of, noise, values,
 };
 use lumat_core::{Color, Image, PixelFormat, SampleType::*};
 
 use super::*;
 use crate::arithmetic::Add;
-use crate::elementwise::testing::assert_refused;
 use crate::rank::testing::{naive, rough};
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
-}
 
 fn check(image: &Image, window: (usize, usize), border: Border) {
     let reach = |side: usize| -(side as isize / 2)..=side as isize / 2;

@@ -1,12 +1,12 @@
 //! The choice of a GPU schedule, and its fields.
 
 use lumat_core::engine::{Code, Margins};
-use lumat_core::gpu::Source;
+use lumat_core::gpu::{Source, WARP};
 use lumat_core::{Result, Size, cuda_source};
 
 use super::element::{Lookup, Run, kept_lengths};
 use super::filter::{Extreme, Pass, Step};
-use crate::rank::{self, TILE_ROWS, WARP};
+use crate::rank::{self, TILE_ROWS};
 
 static SMALL: Source = cuda_source!("morphology_small.cu", includes: [rank::SOURCE]);
 static COLUMN: Source = cuda_source!("morphology_column.cu", includes: [rank::SOURCE]);

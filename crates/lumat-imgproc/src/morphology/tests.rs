@@ -1,20 +1,12 @@
 use lumat_core::operation::parse_options;
 use lumat_core::testing::{
-    Random, assert_same, check_samples, compile_samples, count_passes, devices, image_of, noise,
-    rehearsing, values,
+    Random, assert_refused, assert_same, count_passes, devices, image_of, noise, rehearsing, values,
 };
 use lumat_core::{Color, Device, PixelFormat, SampleType::*, Size};
 
 use super::filter::Extreme;
 use super::*;
-use crate::elementwise::testing::assert_refused;
 use crate::rank::testing::{naive, rough};
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
-}
 
 fn options(text: &str) -> Morphology {
     let settings = text.split_whitespace().map(|setting| setting.split_once('=').unwrap());

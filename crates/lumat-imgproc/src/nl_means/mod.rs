@@ -8,7 +8,7 @@ mod weights;
 use std::ops::Range;
 
 use lumat_core::engine::{Chain, Code, Margins, RowSink, RowSource, Sampler};
-use lumat_core::gpu::Source;
+use lumat_core::gpu::{Source, WARP};
 use lumat_core::operation::{ChainOperation, Declaration};
 use lumat_core::{
     Border, Operand, PerChannel, PixelFormat, Result, SampleType, Size, chain_operation,
@@ -24,7 +24,6 @@ static SOURCE: Source = cuda_source!("nl_means.cu", includes: [denoising::SOURCE
 /// A patch lies across the lanes of a warp, and its costs add up within 31 bits.
 const MAX_PATCH: u32 = 21;
 const MAX_SEARCH: u32 = 101;
-const WARP: usize = 32;
 
 chain_operation! {
     /// Removes noise by non-local means, in the same format.

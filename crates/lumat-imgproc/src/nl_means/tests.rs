@@ -1,17 +1,9 @@
 use lumat_core::Image;
 use lumat_core::SampleType::{F32, I16, U8, U16};
-use lumat_core::testing::{
-    assert_close, assert_same, check_samples, compile_samples, image_of, noise, values,
-};
+use lumat_core::testing::{assert_close, assert_refused, assert_same, image_of, noise, values};
 
 use super::*;
-use crate::denoising::testing::{Grid, assert_refused, on_all_devices, square, with_wild_samples};
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
-}
+use crate::denoising::testing::{Grid, on_all_devices, square, with_wild_samples};
 
 fn filtered(image: &Image, options: &NlMeans) -> Image {
     on_all_devices(image, |image| nl_means(image, options))

@@ -1,11 +1,11 @@
 //! The weight of a neighbour, by the cost of its patch: the sum of its squared differences.
 
-use std::collections::VecDeque;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use lumat_core::gpu::Table;
 use lumat_core::{PixelFormat, SampleType};
-use lumat_cuda::PerProcess;
+
+use crate::recent::Recent;
 
 const LEAST_WEIGHT: f64 = 0.001;
 /// The cost of a pixel of floats that alone rules its patch out.
@@ -58,17 +58,9 @@ enum Curve {
 
 impl Curve {
     fn table(self) -> Arc<Table<u32>> {
-        type Kept = VecDeque<(Curve, Arc<Table<u32>>)>;
-        static KEPT: PerProcess<Mutex<Kept>> = PerProcess::new(Mutex::default);
-        let mut kept = lumat_cuda::lock(&KEPT);
-        if let Some((_, table)) = kept.iter().find(|(curve, _)| *curve == self) {
-            return table.clone();
-        }
+        static TABLES: Recent<Curve, Table<u32>> = Recent::new(KEPT_TABLES);
         let weights = (0..).map_while(|index| self.weight(f64::from(index)));
-        let table = Arc::new(Table::new(weights.chain([0]).collect()));
-        kept.push_front((self, table.clone()));
-        kept.truncate(KEPT_TABLES);
-        table
+        TABLES.get_or_make(self, || Table::new(weights.chain([0]).collect()))
     }
 
     fn weight(self, index: f64) -> Option<u32> {

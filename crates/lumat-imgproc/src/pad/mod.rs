@@ -6,7 +6,7 @@ mod tests;
 use std::ops::Range;
 
 use lumat_core::engine::{Bordered, Chain, Code, RowSink, RowSource, Sampler};
-use lumat_core::gpu::Source;
+use lumat_core::gpu::{Source, WARP};
 use lumat_core::operation::{ChainOperation, Declaration};
 use lumat_core::{
     Border, Operand, PerChannel, PixelFormat, Result, Size, chain_operation, cuda_source,
@@ -14,8 +14,6 @@ use lumat_core::{
 
 pub(crate) const DECLARATIONS: &[Declaration] = &[Pad::DECLARATION];
 static SOURCE: Source = cuda_source!("pad.cu");
-
-const WARP: usize = 32;
 
 chain_operation! {
     /// Adds margins around an image of any type, keeping its format.

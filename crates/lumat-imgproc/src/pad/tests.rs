@@ -1,12 +1,6 @@
-use lumat_core::testing::{check_samples, compile_samples, devices, image_of, noise, values};
+use lumat_core::testing::{devices, image_of, noise, values};
 
 use super::*;
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
-}
 
 #[test]
 fn margins_wider_than_the_image_follow_each_border() {

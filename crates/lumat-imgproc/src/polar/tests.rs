@@ -1,17 +1,11 @@
 use std::f64::consts::TAU;
 
 use lumat_core::SampleType::{self, F32, F64, I16};
-use lumat_core::testing::{check_samples, compile_samples, image_of, values};
+use lumat_core::testing::{assert_refused, image_of, values};
 use lumat_core::{Image, PixelFormat};
 
 use super::*;
-use crate::elementwise::testing::{assert_refused, awkward_pairs, check, pairwise, rounding, row};
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
-}
+use crate::elementwise::testing::{awkward_pairs, check, pairwise, rounding, row};
 
 fn interleave(first: &[f64], second: &[f64]) -> Vec<f64> {
     first.iter().zip(second).flat_map(|(&a, &b)| [a, b]).collect()

@@ -1,16 +1,8 @@
-use lumat_core::testing::{
-    Random, check_samples, compile_samples, count_passes, devices, noise, rehearsing, values,
-};
+use lumat_core::testing::{Random, count_passes, devices, noise, rehearsing, values};
 use lumat_core::{Device, copy_into};
 
 use super::*;
 use crate::{Resize, color, resize};
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
-}
 
 fn placed(width: usize, height: usize, options: Preprocess) -> (String, i64, i64) {
     let placement = Placement::new(Size::new(width, height).into(), &options);

@@ -8,12 +8,11 @@ pub(crate) mod testing;
 
 pub(crate) use keys::{Key, Keys, LINE, Nan, with_key};
 use lumat_core::engine::{Bordered, Code, Margins};
-use lumat_core::gpu::Source;
+use lumat_core::gpu::{Source, WARP};
 use lumat_core::{PixelFormat, Result, Size, cuda_source};
 pub(crate) use rows::{InputRows, fill_margins};
 
 pub(crate) static SOURCE: Source = cuda_source!("rank.cuh");
-pub(crate) const WARP: usize = 32;
 /// The rows of a small window's tile. Taller ones share more rows, but fewer warps then fit.
 pub(crate) const TILE_ROWS: usize = 8;
 

@@ -39,7 +39,7 @@ impl ChainOperation for Luma {
         // Whole pairs can be read as they lie, which is quicker than unpacking their chroma.
         let is_packed = matches!(format.color(), Color::Yuyv | Color::Uyvy);
         if is_packed && chain.size().width.is_multiple_of(2) {
-            chain.retag(PixelFormat::from_channels(2, U8)?)?;
+            chain.retag(PixelFormat::pairs(U8))?;
         }
         chain.unpack()?;
         let channels = chain.format().channels();
@@ -116,7 +116,7 @@ impl Operation for SplitInfrared {
 
 fn unpacked_pair(image: ImageView<'_>) -> Result<Chain<'_>> {
     let (mut chain, format) = (Chain::new(image), image.format());
-    let wide = PixelFormat::from_channels(2, U16)?;
+    let wide = PixelFormat::pairs(U16);
     match (format.channels(), format.sample()) {
         (2, U8) => {}
         (3, U8) => chain.push(WidenPair { is_packed: true }, wide, &[])?,

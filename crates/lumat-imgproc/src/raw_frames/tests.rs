@@ -1,15 +1,9 @@
-use lumat_core::testing::{check_samples, compile_samples, devices, image_of, values};
+use lumat_core::testing::{devices, image_of, values};
 
 use super::*;
 
 fn row(format: PixelFormat, samples: &[f64]) -> Image {
     image_of((samples.len() / format.channels(), 1), format, samples)
-}
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
 }
 
 #[test]

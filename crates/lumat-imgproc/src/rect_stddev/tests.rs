@@ -1,7 +1,5 @@
 use lumat_core::SampleType::{F64, U16};
-use lumat_core::testing::{
-    Random, Window, assert_same, check_samples, compile_samples, devices, image_of, noise, values,
-};
+use lumat_core::testing::{Random, Window, assert_same, devices, image_of, noise, values};
 use lumat_core::{Image, PixelFormat};
 
 use super::*;
@@ -26,12 +24,6 @@ fn reference(image: &Image, window: Size, border: Border) -> Vec<f64> {
         (taps.map(|tap| (tap - mean).powi(2)).sum::<f64>() / window.area() as f64).sqrt()
     };
     (0..samples.len()).map(deviation).collect()
-}
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
 }
 
 #[test]

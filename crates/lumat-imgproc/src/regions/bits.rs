@@ -2,6 +2,7 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::{mask8x64, u8x64};
+use lumat_core::cpu::set_bits;
 use lumat_core::{ImageView, Result, Sample, SampleType, with_sample_type, with_simd};
 
 /// Sets the bits of the bytes that are above `level`, and clears the rest.
@@ -54,19 +55,9 @@ pub(crate) fn with_left_neighbours(row: &[u64]) -> impl Iterator<Item = (u64, u6
     row.iter().map(move |&word| (word, word << 1 | std::mem::replace(&mut carry, word >> 63)))
 }
 
-/// The positions of the set bits, from the lowest.
-#[inline(always)]
-pub(crate) fn set_bits(mut word: u64) -> impl Iterator<Item = u32> {
-    std::iter::from_fn(move || {
-        let bit = (word != 0).then(|| word.trailing_zeros())?;
-        word &= word - 1;
-        Some(bit)
-    })
-}
-
 /// How many of the bits up to and including `bit` are set.
 #[inline(always)]
-pub(crate) fn count_through(word: u64, bit: u32) -> u32 {
+pub(crate) fn count_through(word: u64, bit: usize) -> u32 {
     (word << (63 - bit)).count_ones()
 }
 
@@ -74,7 +65,7 @@ pub(crate) fn count_through(word: u64, bit: u32) -> u32 {
 pub(crate) fn runs<'a>(row: &[u64], ends: &'a mut Vec<u32>) -> &'a [[u32; 2]] {
     ends.clear();
     for (index, (word, left)) in with_left_neighbours(row).enumerate() {
-        ends.extend(set_bits(word ^ left).map(|bit| 64 * index as u32 + bit));
+        ends.extend(set_bits(word ^ left).map(|bit| (64 * index + bit) as u32));
     }
     if ends.len() % 2 == 1 {
         ends.push(64 * row.len() as u32);

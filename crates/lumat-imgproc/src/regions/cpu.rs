@@ -2,10 +2,10 @@
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use lumat_core::cpu::{for_each_strip, rows_per_strip, vectorized};
+use lumat_core::cpu::{for_each_strip, rows_per_strip, set_bits, vectorized};
 use lumat_core::{Image, Result, Rows};
 
-use super::bits::{count_through, set_bits, with_left_neighbours};
+use super::bits::{count_through, with_left_neighbours};
 
 /// The root of all regions that hold a seed. The nodes of runs come after it.
 pub(crate) const SEED: u32 = 0;

@@ -1,12 +1,12 @@
 //! The weights of a mapping as tables, which are kept for the next frame.
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use lumat_core::gpu::Table;
-use lumat_cuda::{PerProcess, lock};
 
 use super::cpu::Shuffles;
 use super::{Filter, Interpolation, MAX_SIDE, Mapping, WEIGHT_BITS};
+use crate::recent::Recent;
 
 const MAX_SHORT_TAPS: usize = 8;
 const MAX_CACHED_AXES: usize = 64;
@@ -27,26 +27,11 @@ pub(super) struct Axis {
 
 impl Axis {
     pub(super) fn cached(mapping: Mapping) -> Arc<Self> {
-        /// The last used is last.
-        static RECENT: PerProcess<Mutex<Vec<Arc<Axis>>>> = PerProcess::new(Mutex::default);
-        {
-            let mut recent = lock(&RECENT);
-            if let Some(index) = recent.iter().rposition(|axis| axis.mapping == mapping) {
-                let axis = recent[index].clone();
-                recent[index..].rotate_left(1);
-                return axis;
-            }
-        }
-        let axis = Arc::new(Self::new(mapping));
-        if axis.float.len() <= MAX_CACHED_WORDS {
-            let mut recent = lock(&RECENT);
-            recent.push(axis.clone());
-            let oldest = (recent.len() > MAX_CACHED_AXES).then(|| recent.remove(0));
-            // Freeing GPU memory may run the drop of a user's owner, so no lock is held.
-            drop(recent);
-            drop(oldest);
-        }
-        axis
+        static AXES: Recent<Mapping, Axis> = Recent::new(MAX_CACHED_AXES);
+        AXES.get(&mapping).unwrap_or_else(|| match Self::new(mapping) {
+            axis if axis.float.len() <= MAX_CACHED_WORDS => AXES.keep(mapping, axis),
+            axis => Arc::new(axis),
+        })
     }
 
     pub(super) fn new(mapping: Mapping) -> Self {

@@ -1,7 +1,7 @@
 //! The choice of a GPU schedule, and its fields.
 
 use lumat_core::engine::Code;
-use lumat_core::gpu::Source;
+use lumat_core::gpu::{Source, WARP};
 use lumat_core::{Result, Size, cuda_source};
 
 use super::axis::Axis;
@@ -11,7 +11,6 @@ pub(crate) static SHARED: Source = cuda_source!("resample.cuh");
 static DIRECT: Source = cuda_source!("resample_direct.cu", includes: [SHARED]);
 static MARCH: Source = cuda_source!("resample_march.cu", includes: [SHARED]);
 
-const WARP: usize = 32;
 /// Rows for which a lane has loads in flight at once. On an H100, 4 and 8 are slower.
 const DIRECT_ROWS: usize = 2;
 /// Pixels across that give a lane whole words to store.

@@ -1,19 +1,12 @@
 use std::f64::consts::PI;
 
 use lumat_core::testing::{
-    Random, Window, assert_close, assert_same, check_samples, compile_samples, devices, image_of,
-    noise, values,
+    Random, Window, assert_close, assert_same, devices, image_of, noise, values,
 };
 use lumat_core::{Color, Device, Image, PixelFormat, SampleType};
 
 use super::Interpolation::*;
 use super::*;
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
-}
 
 fn resized_row(device: Device, row: &[f64], options: Resize) -> Vec<f64> {
     let image = image_of((row.len(), 1), PixelFormat::GRAY8, row).to(device).unwrap();

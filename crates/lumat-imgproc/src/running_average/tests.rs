@@ -1,16 +1,10 @@
-use lumat_core::testing::{check_samples, compile_samples, devices, image_of, noise, values};
+use lumat_core::testing::{devices, image_of, noise, values};
 use lumat_core::{Color, PixelFormat};
 
 use super::*;
 
 fn with_alpha(alpha: f64) -> Result<RunningAverage> {
     RunningAverage::new(&RunningAverageOptions::default().alpha(alpha))
-}
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
 }
 
 #[test]

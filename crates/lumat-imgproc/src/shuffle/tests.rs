@@ -1,15 +1,9 @@
 use lumat_core::Image;
 use lumat_core::SampleType::{F32, F64, U8, U16};
-use lumat_core::testing::{check_samples, compile_samples, noise, values};
+use lumat_core::testing::{assert_refused, noise, values};
 
 use super::*;
-use crate::elementwise::testing::{assert_refused, check, row};
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
-}
+use crate::elementwise::testing::{check, row};
 
 #[test]
 fn merging_interleaves_all_channels() {

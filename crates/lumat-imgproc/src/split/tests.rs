@@ -1,13 +1,7 @@
-use lumat_core::testing::{Random, check_samples, compile_samples, devices, noise, values};
+use lumat_core::testing::{Random, devices, noise, values};
 use lumat_core::{Color, PixelFormat, SampleType};
 
 use super::*;
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
-}
 
 #[test]
 fn each_image_holds_one_channel() {

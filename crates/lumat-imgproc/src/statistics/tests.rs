@@ -1,6 +1,4 @@
-use lumat_core::testing::{
-    Random, Window, check_samples, compile_samples, devices, image_of, noise, values,
-};
+use lumat_core::testing::{Random, Window, devices, image_of, noise, values};
 use lumat_core::{Color, Device, Image, PixelFormat, SampleType, Size};
 
 use super::reduction::Measured;
@@ -67,12 +65,6 @@ pub(super) fn gray(sample: SampleType, width: usize, samples: &[f64], device: De
 pub(super) fn assert_within(found: f64, expected: f64, tolerance: f64, case: &str) {
     let is_close = found == expected || (found - expected).abs() <= tolerance;
     assert!(is_close, "{case}: {found} for {expected}");
-}
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
 }
 
 #[test]

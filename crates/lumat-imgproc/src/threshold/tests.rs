@@ -1,13 +1,7 @@
-use lumat_core::testing::{check_samples, compile_samples, devices, image_of, values};
+use lumat_core::testing::{devices, image_of, values};
 use lumat_core::{Color, PixelFormat};
 
 use super::*;
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
-}
 
 #[track_caller]
 fn check(sample: SampleType, given: &[f64], options: &Threshold, expected: &[f64]) {

@@ -17,6 +17,7 @@ use crate::ConvertColor;
 plain_operation! {
     "kernel": KernelOptions => KernelStep::new, {
         runs_user_code: true,
+        samples: &["gray u8: file=negative.cu"],
     }
     /// Runs your own CUDA kernel, with one thread for each pixel of its output.
     ///

@@ -1,18 +1,11 @@
 use lumat_core::testing::{
-    assert_close, assert_same, check_samples, compile_samples, count_passes, devices, gpu,
-    image_of, noise, values,
+    assert_close, assert_same, count_passes, devices, gpu, image_of, noise, values,
 };
 use lumat_core::{Color, Device, Image, PixelFormat, Rect, copy_into};
 
 use super::*;
 
 const SLANT: [[f64; 3]; 3] = [[0.9, 0.31, -20.0], [-0.25, 1.1, 17.0], [1e-3, -2e-3, 1.0]];
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
-}
 
 fn map_of(size: (usize, usize), places: &[f64]) -> Image {
     image_of(size, PixelFormat::from_channels(2, SampleType::F32).unwrap(), places)

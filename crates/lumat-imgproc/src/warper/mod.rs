@@ -10,7 +10,7 @@ mod places;
 use std::ops::Range;
 
 use lumat_core::engine::{Bordered, Chain, Code, Held, RowSink, RowSource, Sampler};
-use lumat_core::gpu::Source;
+use lumat_core::gpu::{Source, WARP};
 use lumat_core::{Border, PerChannel, Result, SampleType, Size, cuda_source, ensure};
 pub(crate) use places::{Places, write_places};
 
@@ -21,7 +21,6 @@ static BLEND: Source =
     cuda_source!("warp_blend.cuh", includes: [resample::ARITHMETIC, places::SOURCE]);
 static SOURCE: Source = cuda_source!("warp.cu", includes: [BLEND]);
 
-const WARP: usize = 32;
 /// On an H100, 4 are no faster and 16 are slower.
 const LANE_PIXELS: usize = 8;
 

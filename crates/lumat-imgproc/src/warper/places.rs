@@ -5,10 +5,9 @@ use std::ops::Range;
 use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
 use lumat_core::engine::{Chain, Code, RowSink, RowSource, Sampler};
-use lumat_core::gpu::Source;
+use lumat_core::gpu::{Source, WARP};
 use lumat_core::{Color, PixelFormat, Result, SampleType, Size, cuda_source, with_simd};
 
-use super::WARP;
 use crate::resample::check_size;
 
 pub(super) static SOURCE: Source = cuda_source!("warp_places.cu");
@@ -125,7 +124,7 @@ pub(crate) fn write_places(chain: &mut Chain<'_>, places: Places, size: Size) ->
     if chain.format().color().is_bayer() {
         chain.retag(chain.format().with_color(Color::Gray))?;
     }
-    let format = PixelFormat::from_channels(2, SampleType::F32)?.with_color(Color::None);
+    let format = PixelFormat::pairs(SampleType::F32);
     chain.sample(Box::new(MapWriter(places, size.width)), size, format)
 }
 

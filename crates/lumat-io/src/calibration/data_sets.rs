@@ -1,12 +1,11 @@
 //! The calibrations that come with rectified pictures: KITTI's, Middlebury's and libSGM's.
 
-use lumat_core::Result;
+use lumat_core::{Result, unreadable};
 use lumat_depth::{Camera, Distortion, StereoCalibration};
 
 use super::keys::{Entry, Keys};
 use super::parts::{Projection, camera, lens, metres, sized};
 use super::{CalibrationOptions, LengthUnit};
-use crate::input::unreadable;
 
 /// OpenCV has P1 and P2 too, but no P0 or P3.
 pub(super) fn is_kitti(keys: Keys) -> bool {

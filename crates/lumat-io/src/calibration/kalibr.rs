@@ -1,12 +1,11 @@
 //! Kalibr's `camchain.yaml`.
 
-use lumat_core::{Result, ensure};
+use lumat_core::{Result, ensure, unreadable};
 use lumat_depth::{Camera, Distortion, StereoCalibration};
 
 use super::keys::Keys;
 use super::parts::{lens, metres};
 use super::{CalibrationOptions, LengthUnit};
-use crate::input::unreadable;
 
 /// A rigid motion, as a 4 x 4 matrix row after row.
 type Pose = [f64; 16];

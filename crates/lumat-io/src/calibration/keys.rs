@@ -1,15 +1,12 @@
 //! Finding the values of calibration files by name, whatever their letter case and punctuation.
 
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::Path;
 
-use lumat_core::{Error, Matrix, Result, Size};
+use lumat_core::{Error, Matrix, Result, Size, files, unreadable};
 
 use super::syntax::{self, Pair};
-use crate::input::{io_error, unreadable};
 
-const MAX_FILE_BYTES: u64 = 4 << 20;
+const MAX_FILE_MEBIBYTES: u64 = 4;
 
 /// One value of a file.
 pub(super) struct Entry {
@@ -20,16 +17,7 @@ pub(super) struct Entry {
 }
 
 pub(super) fn read_entries(path: &Path) -> Result<Vec<Entry>> {
-    if !path.metadata().map_err(io_error)?.is_file() {
-        return Err(io_error(io::Error::other("not a file, but a folder, pipe or device")));
-    }
-    let (file, mut bytes) = (File::open(path).map_err(io_error)?, Vec::new());
-    if file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(io_error)? as u64
-        > MAX_FILE_BYTES
-    {
-        let limit = MAX_FILE_BYTES >> 20;
-        return Err(unreadable!("it is over {limit} MiB, and so too large for a calibration"));
-    }
+    let bytes = files::read_whole(path, MAX_FILE_MEBIBYTES, "a calibration")?;
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
     if text.trim().is_empty() {
         return Err(unreadable!("the file is empty"));

@@ -6,6 +6,7 @@ mod kalibr;
 mod keys;
 mod opencv;
 mod parts;
+mod pasted;
 mod rgbd;
 mod single;
 mod syntax;
@@ -13,12 +14,10 @@ mod syntax;
 use std::path::Path;
 
 use keys::{Keys, read_entries};
-use lumat_core::{Error, Result, ensure, invalid};
+use lumat_core::{Error, Result, ensure, invalid, unreadable};
 use lumat_depth::{Camera, LensModel, StereoCalibration};
 pub use rgbd::{RgbdCalibrationOptions, read_rgbd_calibration};
 use single::CameraFile;
-
-use crate::input::unreadable;
 
 /// Two cameras and what joins them take three.
 const MAX_FILES: usize = 8;
@@ -50,6 +49,8 @@ lumat_core::options! {
     pub struct CalibrationOptions {
         /// The unit of the baseline. OpenCV's files need it if their baseline is 1 or more.
         unit: Option<LengthUnit> = None,
+        /// The side of the chessboard's squares in metres, if the calibration took it as 1.
+        square: Option<f64> = None,
         /// The lens model. OpenCV's files need it if they have four coefficients.
         model: Option<LensModel> = None,
         /// The number of the camera to read, or of a pair's left one: KITTI's or Kalibr's own number,

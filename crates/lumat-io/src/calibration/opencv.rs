@@ -1,12 +1,11 @@
 //! What programs write with OpenCV's `FileStorage`, under the names that they commonly choose.
 
-use lumat_core::Result;
+use lumat_core::{Result, unreadable};
 use lumat_depth::{Camera, StereoCalibration};
 
 use super::keys::Keys;
 use super::parts::{Projection, camera, lens, stated_unit};
-use super::{CalibrationOptions, LengthUnit, single};
-use crate::input::unreadable;
+use super::{CalibrationOptions, single};
 
 const SIDES: [&str; 2] = ["left", "right"];
 const MATRIX: &[&str] = &["M", "K", "camera_matrix", "mtx", "intrinsic", "intrinsics"];
@@ -102,13 +101,13 @@ fn projections(keys: Keys) -> Result<[Projection; 2]> {
 /// a centimetre, so less than 1 is metres; but 12 could be millimetres, centimetres or squares.
 fn in_metres(vector: [f64; 3], keys: Keys, options: &CalibrationOptions) -> Result<[f64; 3]> {
     let baseline = vector.iter().map(|it| it * it).sum::<f64>().sqrt();
-    let unit = stated_unit(keys, options)?.or((baseline < 1.0).then_some(LengthUnit::Metres));
+    let unit = stated_unit(keys, options)?.or((baseline < 1.0).then_some(1.0));
     let unit = unit.ok_or_else(|| {
         unreadable!(
             "the baseline is {baseline:.2}, and the file does not say in which unit (millimetres, \
              centimetres or metres); set `unit` to mm, cm or m, or add it to the file. If the \
-             calibration took a square as 1, multiply T by a square's side in metres"
+             calibration took a square as 1, set `square` to its side in metres"
         )
     })?;
-    Ok(vector.map(|it| it * unit.metres()))
+    Ok(vector.map(|it| it * unit))
 }

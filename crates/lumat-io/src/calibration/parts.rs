@@ -2,12 +2,11 @@
 
 use std::ops::RangeInclusive;
 
-use lumat_core::{Result, Size};
+use lumat_core::{Result, Size, ensure, unreadable};
 use lumat_depth::{Camera, Distortion, LensModel};
 
 use super::keys::{Entry, Keys, plain};
 use super::{CalibrationOptions, LengthUnit};
-use crate::input::unreadable;
 
 pub(super) fn sized(camera: Camera, size: Option<Size>) -> Camera {
     size.map_or(camera, |size| camera.with_size(size))
@@ -83,18 +82,24 @@ impl Projection {
     }
 }
 
-/// The unit that the options or the files state.
-pub(super) fn stated_unit(keys: Keys, options: &CalibrationOptions) -> Result<Option<LengthUnit>> {
-    if options.unit.is_some() {
-        return Ok(options.unit);
+/// The metres in the unit that the options or the files state.
+pub(super) fn stated_unit(keys: Keys, options: &CalibrationOptions) -> Result<Option<f64>> {
+    if let Some(square) = options.square {
+        ensure!(options.unit.is_none(), "`unit` and `square` both give the unit; keep one");
+        ensure!(square > 0.0 && square <= 1.0, "`square` is in metres, up to 1, not {square}");
+        return Ok(Some(square));
     }
     let parse = |entry: &Entry| entry.text().parse().map_err(|error| entry.blame(error));
-    keys.find(&["unit", "units"])?.map(parse).transpose()
+    let unit = match options.unit {
+        None => keys.find(&["unit", "units"])?.map(parse).transpose()?,
+        given => given,
+    };
+    Ok(unit.map(LengthUnit::metres))
 }
 
 /// The metres in a length of 1, for a format whose unit is `usual`.
 pub(super) fn metres(keys: Keys, options: &CalibrationOptions, usual: LengthUnit) -> Result<f64> {
-    Ok(stated_unit(keys, options)?.unwrap_or(usual).metres())
+    Ok(stated_unit(keys, options)?.unwrap_or(usual.metres()))
 }
 
 /// Refuses a baseline, in metres, that suggests another unit than its format's usual one.

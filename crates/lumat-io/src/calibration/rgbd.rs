@@ -3,14 +3,13 @@
 use std::array::from_fn;
 use std::path::Path;
 
-use lumat_core::{Result, Size, invalid, options};
+use lumat_core::{Result, Size, invalid, options, unreadable};
 use lumat_depth::{AlignTo, Camera, Distortion, LensModel, RgbdCalibration};
 
 use super::keys::{Entry, Keys, plain};
 use super::parts::lens_model;
 use super::single::{self, CameraFile};
 use super::{CalibrationOptions, with_files};
-use crate::input::unreadable;
 
 type Rows = [[f64; 3]; 3];
 
@@ -22,8 +21,6 @@ const NUMBERED_MODELS: [LensModel; 5] = [
     LensModel::BrownConrady,
     LensModel::Fisheye,
 ];
-/// Farther apart than this, in metres, the cameras' distance is likelier to be in millimetres.
-const MAX_DISTANCE: f64 = 5.0;
 
 options! {
     /// What the calibration of an RGB-D camera may leave open.
@@ -43,8 +40,8 @@ options! {
 /// Reads an RGB-D camera from one or more files, in any order. A file has at most 4 MiB.
 ///
 /// It reads JSON or YAML with `depth_intrinsics`, `color_intrinsics` and `depth_to_color`; the printout
-/// of `rs-enumerate-devices -c`; ROS's `camera_info` of each camera with the `Extrinsics` message; and
-/// Open3D's JSON. One camera alone means that the depth is aligned already.
+/// of `rs-enumerate-devices -c`; ROS's `camera_info` of each camera with the `Extrinsics` message; what
+/// pyrealsense2 prints; and Open3D's JSON. One camera alone means that the depth is aligned already.
 pub fn read_rgbd_calibration(
     paths: &[impl AsRef<Path>],
     options: &RgbdCalibrationOptions,
@@ -85,11 +82,6 @@ fn calibration(
         return RgbdCalibration::aligned(only, unit);
     };
     let (rotation, translation) = pose(keys)?;
-    if translation.iter().any(|it| it.abs() > MAX_DISTANCE) {
-        return Err(unreadable!(
-            "the translation, {translation:?}, is unlikely; give it in metres"
-        ));
-    }
     RgbdCalibration::new(depth, color, &rotation.into(), &translation.into(), unit)
 }
 

@@ -2,13 +2,12 @@
 
 use std::path::Path;
 
-use lumat_core::Result;
+use lumat_core::{Result, unreadable};
 use lumat_depth::{Camera, StereoCalibration};
 
 use super::keys::Keys;
 use super::parts::{Projection, camera, lens, metres};
 use super::{CalibrationOptions, LengthUnit, opencv};
-use crate::input::unreadable;
 
 pub(super) const MATRIX: &[&str] = &["camera_matrix", "K", "M", "mtx", "intrinsic"];
 pub(super) const MODEL: &[&str] = &["distortion_model", "fisheye_model"];

@@ -3,12 +3,11 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use lumat_core::Result;
+use lumat_core::{Result, unreadable};
 use xmlparser::{ElementEnd, Token, Tokenizer};
 use yaml_rust2::parser::{Event, Parser};
 
-use super::enumeration;
-use crate::input::unreadable;
+use super::{enumeration, pasted};
 
 const MAX_DEPTH: usize = 32;
 /// What a file may grow to, as YAML's aliases and nested keys are spelled out.
@@ -73,6 +72,8 @@ pub(super) fn parse(text: &str) -> Result<Vec<Pair>> {
         for Pair { key, value } in enumeration::pairs(&text) {
             pairs.add(&key, &value)?;
         }
+    } else if let Some(text) = pasted::as_yaml(&text) {
+        yaml(&text, &mut pairs)?;
     } else if text.trim_start().starts_with('<') {
         xml(&text, &mut pairs)?;
     } else if text.lines().any(is_assignment) || !text.contains(['[', '{']) && !text.contains("- ")
@@ -143,7 +144,7 @@ struct Yaml<'a> {
 impl Yaml<'_> {
     fn next(&mut self) -> Result<Event> {
         self.parser.next_token().map(|(event, _)| event).map_err(|error| {
-            unreadable!("damaged YAML at line {}: {}", error.marker().line(), error.info())
+            unreadable!("damaged YAML or JSON at line {}: {}", error.marker().line(), error.info())
         })
     }
 

@@ -1,9 +1,9 @@
 //! Windows bitmaps: palettes, run lengths and bit fields, under every version of the header.
 
-use lumat_core::{Device, Image, ImageView, Result, SampleType, Size, ensure};
+use lumat_core::{Device, Image, ImageView, Result, SampleType, Size, ensure, unreadable};
 
 use super::{Decoded, Sink, picture_format};
-use crate::input::{Limits, Source, cut_short, io_error, read_rest, unreadable};
+use crate::input::{Limits, Source, cut_short, io_error, read_rest};
 use crate::pixels::{ByteOrder, packed_sample, pick_channels, stretch_to_u8};
 
 const FILE_HEADER_BYTES: usize = 14;
@@ -127,7 +127,7 @@ fn stored_row_bytes(width: usize, bits: usize) -> usize {
 }
 
 pub(super) fn decode(source: &mut dyn Source, limits: Limits) -> Result<Decoded> {
-    let file = read_rest(source, limits)?;
+    let file = read_rest(source, limits, 4)?;
     let header = Header::parse(&file)?;
     let (size, stored) = (header.size, &file[header.pixel_offset..]);
     let is_run_length = matches!(header.compression, RLE4 | RLE8);

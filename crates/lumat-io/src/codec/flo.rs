@@ -1,9 +1,9 @@
 //! Middlebury's flow: a tag, the size, and pairs of f32, all little-endian.
 
-use lumat_core::{ImageView, PixelFormat, Result, SampleType, Size};
+use lumat_core::{ImageView, PixelFormat, Result, SampleType, Size, unreadable};
 
 use super::{Decoded, Sink};
-use crate::input::{Limits, Source, io_error, unreadable};
+use crate::input::{Limits, Source, io_error};
 use crate::pixels::{ByteOrder, bytes_mut};
 
 pub(super) const MAGIC: &[u8] = b"PIEH";

@@ -18,9 +18,11 @@ mod webp;
 use std::fmt::Display;
 use std::io::{Seek, Write};
 
-use lumat_core::{Color, Error, ErrorKind, Image, ImageView, PixelFormat, Result, SampleType};
+use lumat_core::{
+    Color, Error, ErrorKind, Image, ImageView, PixelFormat, Result, SampleType, unreadable,
+};
 
-use crate::input::{Limits, Source, io_error, unreadable};
+use crate::input::{Limits, Source, io_error};
 use crate::pixels::ByteOrder;
 use crate::{FileFormat, WriteOptions};
 
@@ -50,6 +52,11 @@ pub(crate) fn decoder_for(start: &[u8]) -> Result<Decoder> {
         [b'B', b'M', ..] => bmp::decode,
         [b'P', b'1'..=b'7', ..] => pnm::decode,
         [b'P', b'f' | b'F', ..] => pfm::decode,
+        _ if start.starts_with(b"#ROSBAG") => {
+            return Err(unreadable!(
+                "this is a recording; take its frames out with `rs-convert -r`"
+            ));
+        }
         _ if start.starts_with(flo::MAGIC) => flo::decode,
         _ if start.starts_with(npy::MAGIC) => npy::decode,
         _ => {

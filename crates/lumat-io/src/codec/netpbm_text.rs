@@ -2,9 +2,9 @@
 
 use std::str::FromStr;
 
-use lumat_core::Result;
+use lumat_core::{Result, unreadable};
 
-use crate::input::{Limits, Source, cut_short, io_error, unreadable};
+use crate::input::{Limits, Source, cut_short, io_error};
 
 const MAX_WORD_BYTES: usize = 64;
 

@@ -1,9 +1,9 @@
 //! NumPy's `.npy`: a Python dictionary that describes an array, then its elements.
 
-use lumat_core::{ImageView, PixelFormat, Result, SampleType, Size, ensure};
+use lumat_core::{ImageView, PixelFormat, Result, SampleType, Size, ensure, unreadable};
 
 use super::{Decoded, Sink, write_samples};
-use crate::input::{Limits, Source, io_error, unreadable};
+use crate::input::{Limits, Source, io_error};
 use crate::pixels::{self, ByteOrder, Walk, bytes, bytes_mut};
 
 pub(super) const MAGIC: &[u8] = b"\x93NUMPY";

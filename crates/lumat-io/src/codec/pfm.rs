@@ -1,10 +1,10 @@
 //! Portable float maps: f32 gray or RGB, bottom row first.
 
-use lumat_core::{ImageView, Result, SampleType, Size};
+use lumat_core::{ImageView, Result, SampleType, Size, unreadable};
 
 use super::netpbm_text::Words;
 use super::{Decoded, Sink, picture_format, write_samples};
-use crate::input::{Limits, Source, io_error, unreadable};
+use crate::input::{Limits, Source, io_error};
 use crate::pixels::{ByteOrder, bytes, bytes_mut};
 
 pub(super) fn decode(source: &mut dyn Source, limits: Limits) -> Result<Decoded> {

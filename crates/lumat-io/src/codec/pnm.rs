@@ -1,11 +1,13 @@
 //! Netpbm's PBM, PGM, PPM and PAM. Text and binary forms are read, and binary ones written.
 
-use lumat_core::{Device, Image, ImageView, PixelFormat, Result, SampleType, Size, ensure};
+use lumat_core::{
+    Device, Image, ImageView, PixelFormat, Result, SampleType, Size, ensure, unreadable,
+};
 
 use super::netpbm_text::Words;
 use super::{Decoded, Sink, picture_format, write_samples};
 use crate::FileFormat;
-use crate::input::{Limits, Source, io_error, unreadable};
+use crate::input::{Limits, Source, io_error};
 use crate::pixels::{ByteOrder, bytes, bytes_mut, packed_sample, pick_channels, stretch_to_u8};
 
 pub(super) fn decode(source: &mut dyn Source, limits: Limits) -> Result<Decoded> {

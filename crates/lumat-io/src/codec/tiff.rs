@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use lumat_core::{
     Device, Error, Image, ImageView, PixelFormat, Result, Sample, SampleType, Size, ensure,
-    with_sample_type,
+    unreadable, with_sample_type,
 };
 use tiff::decoder::Decoder;
 use tiff::encoder::{Rational, TiffEncoder};
@@ -14,7 +14,7 @@ use tiff::{ColorType, Directory, TiffError, TiffResult};
 use super::tiff_tag::{self, PHOTOMETRIC_INTERPRETATION};
 use super::{Decoded, Sink, picture_format, write_error};
 use crate::WriteOptions;
-use crate::input::{Limits, Source, damaged, read_rest, unreadable};
+use crate::input::{Limits, Source, damaged, read_rest};
 use crate::pixels::{self, ByteOrder, Walk, bytes, bytes_mut, packed_sample};
 
 // Values of the tags PhotometricInterpretation, SampleFormat, ExtraSamples and Compression.
@@ -33,7 +33,7 @@ const STRIP_BYTES: usize = 1 << 20;
 type Reader<'a> = Decoder<Cursor<&'a [u8]>>;
 
 pub(super) fn decode(source: &mut dyn Source, limits: Limits) -> Result<Decoded> {
-    let mut file = read_rest(source, limits)?;
+    let mut file = read_rest(source, limits, 32)?;
     let has_palette = disguise_palette_as_gray(&mut file);
     let mut library_limits = tiff::decoder::Limits::default();
     // The defaults refuse a large picture that is stored in one strip.

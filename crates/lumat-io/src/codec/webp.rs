@@ -12,7 +12,7 @@ use crate::{WriteOptions, orientation};
 
 pub(super) fn decode(source: &mut dyn Source, limits: Limits) -> Result<Decoded> {
     let failed = |error: DecodingError| damaged("WebP", &error);
-    let mut file = read_rest(source, limits)?;
+    let mut file = read_rest(source, limits, 4)?;
     // The lossy decoder reads zeros past the end, so the stated length is the only witness.
     if ByteOrder::Little.number(&file[4..8]) + 8 > file.len() as u64 {
         return Err(cut_short());

@@ -55,7 +55,7 @@ pub fn wait_key(milliseconds: u64) -> Result<Option<char>> {
     wait((milliseconds > 0).then(|| Duration::from_millis(milliseconds)))
 }
 
-/// Like [`wait_key`], and no time at all means that.
+/// Like [`wait_key`], but a patience of zero returns at once.
 pub fn wait_key_for(patience: Duration) -> Result<Option<char>> {
     wait(Some(patience))
 }

@@ -10,6 +10,7 @@ mod metadata;
 mod video;
 mod writing;
 
+use lumat_core::testing::assert_refused;
 use lumat_core::{Color, Image, PixelFormat, Result, SampleType};
 use lumat_io::{FileFormat, ReadOptions, WriteOptions, imdecode, imencode};
 
@@ -30,13 +31,6 @@ fn decode(file: &[u8]) -> Result<Image> {
 
 fn encode(image: &Image, format: FileFormat) -> Result<Vec<u8>> {
     imencode(image, format, &WriteOptions::default())
-}
-
-#[track_caller]
-fn assert_refused<T>(result: Result<T>, words: &str) {
-    let message =
-        result.err().unwrap_or_else(|| panic!("expected an error with `{words}`")).to_string();
-    assert!(message.contains(words), "`{message}` lacks `{words}`");
 }
 
 /// A `.npy` file with the given entries in its header.

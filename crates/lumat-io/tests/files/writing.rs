@@ -220,3 +220,28 @@ fn permissions_are_those_of_an_ordinary_write() {
     fs::set_permissions(&path, fs::Permissions::from_mode(0o444)).unwrap();
     assert_refused(imwrite(&path, &image), "read-only");
 }
+
+#[test]
+fn jpeg_strips_join_without_a_trace() {
+    // The widest has too many units for an interval of the usual height.
+    for (width, height) in [(35, 1300), (16, 256), (40_000, 200)] {
+        for (format, quality) in
+            [(PixelFormat::GRAY8, 95), (PixelFormat::RGB8, 95), (PixelFormat::RGB8, 80)]
+        {
+            let mut image = Image::zeros((width, height), format, Device::Cpu).unwrap();
+            image
+                .rows_mut::<u8>()
+                .unwrap()
+                .enumerate()
+                .for_each(|(y, row)| row.fill((y as u8).abs_diff(128)));
+            let options = WriteOptions::default().jpeg_quality(quality);
+            let read = decode(&imencode(&image, FileFormat::Jpeg, &options).unwrap()).unwrap();
+            let pairs = read.to_vec::<u8>().unwrap().into_iter().zip(image.to_vec::<u8>().unwrap());
+            assert_eq!(read.size(), image.size());
+            assert!(
+                pairs.map(|(a, b)| a.abs_diff(b)).max() <= Some(2),
+                "{width}x{height} {format}"
+            );
+        }
+    }
+}

@@ -41,11 +41,11 @@ impl PyCamera {
 #[pymethods]
 impl PyCamera {
     #[new]
-    #[pyo3(signature = (matrix, distortion = None, *, model = "brown_conrady", size = None))]
+    #[pyo3(signature = (matrix, distortion = None, *, model = None, size = None))]
     fn new(
         matrix: &Object<'_>,
         distortion: Option<&Object<'_>>,
-        model: &str,
+        model: Option<&Object<'_>>,
         size: Option<&Object<'_>>,
     ) -> PyResult<Self> {
         if let Some(camera) = realsense::convert("camera", matrix)? {
@@ -55,6 +55,12 @@ impl PyCamera {
             return Self::of(&camera).map(Self);
         }
         let coefficients = distortion.map(numbers).transpose()?.map_or(vec![0.0; 4], |it| it.1);
+        let model = match model {
+            Some(model) => {
+                realsense::convert("lens_model", model)?.unwrap_or(model.clone()).extract()?
+            }
+            None => "brown_conrady".to_owned(),
+        };
         let distortion = Distortion::new(model.parse().or_raise()?, &coefficients).or_raise()?;
         let camera = Camera::new(&records::matrix(matrix)?, distortion).or_raise()?;
         let size = size.map(arguments::size).transpose()?;

@@ -12,18 +12,16 @@ use lumat::{CalibrationOptions, Matrix};
 pub(crate) use processing::{PyAligner, PyRgbdProcessor};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-pub(crate) use rgbd::{
-    PyRgbdCalibration, read_rgbd_calibration, sample_rgbd_calibration, sample_rgbd_frames,
-};
+pub(crate) use rgbd::{PyRgbdCalibration, read_rgbd_calibration};
 pub(crate) use rig::{PyRectifier, PyStereoCalibration};
 
 use crate::error::OrRaise;
 use crate::exchange::{self, Purpose};
 use crate::exit::{Inside, detached};
+use crate::files::existing;
 use crate::image::PyImage;
-use crate::ordering;
+use crate::{Object, ordering};
 
-type Object<'py> = Bound<'py, PyAny>;
 /// What `__getnewargs_ex__` gives.
 type Arguments<'py, Positional> = PyResult<(Positional, Bound<'py, PyDict>)>;
 
@@ -34,14 +32,6 @@ fn array<'py>(py: Python<'py>, values: &[f64], shape: &[usize]) -> PyResult<Obje
 
 fn matrix_array<'py>(py: Python<'py>, matrix: &Matrix) -> PyResult<Object<'py>> {
     array(py, matrix.as_slice(), &[matrix.rows(), matrix.columns()])
-}
-
-/// Raises Python's own FileNotFoundError if there is nothing at `path`.
-fn existing(path: &Object<'_>) -> PyResult<PathBuf> {
-    let _inside = Inside::enter(path.py());
-    let found = path.extract()?;
-    path.py().import("os")?.call_method1("stat", (path,))?;
-    Ok(found)
 }
 
 /// Paths that were given one by one, or as one list.
@@ -71,14 +61,16 @@ pub(crate) fn read_camera(
 }
 
 /// Reads a stereo rig from files of OpenCV, ROS, Kalibr, KITTI, Middlebury or libSGM, or from a list
-/// of them. `unit` is that of the baseline: "m", "cm" or "mm". `camera` and `right_camera` choose
+/// of them. `unit` is that of the baseline: "m", "cm" or "mm"; or else `square` is the metres in a
+/// chessboard's square that was taken as 1. `camera` and `right_camera` choose
 /// among KITTI's or Kalibr's, and `model` is as for `read_camera`.
 #[pyfunction]
-#[pyo3(signature = (*paths, unit = None, model = None, camera = None, right_camera = None))]
+#[pyo3(signature = (*paths, unit = None, square = None, model = None, camera = None, right_camera = None))]
 pub(crate) fn read_stereo_calibration(
     py: Python<'_>,
     paths: Vec<Object<'_>>,
     unit: Option<&str>,
+    square: Option<f64>,
     model: Option<&str>,
     camera: Option<u32>,
     right_camera: Option<u32>,
@@ -86,7 +78,7 @@ pub(crate) fn read_stereo_calibration(
     let paths = existing_files(paths)?;
     let mut options = file_options(model, camera)?;
     options.unit = unit.map(str::parse).transpose().or_raise()?;
-    options.right_camera = right_camera;
+    (options.square, options.right_camera) = (square, right_camera);
     let rig = detached(py, || lumat::read_stereo_calibration(&paths, &options));
     rig.map(PyStereoCalibration).or_raise()
 }

@@ -2,8 +2,9 @@
 
 use std::sync::Mutex;
 
-use lumat::{Aligner, Device, Image, Result, RgbdOptions, RgbdProcessor, SampleType, interop};
-use lumat_core::operation::parse_options;
+use lumat::{
+    Aligner, Device, Image, Result, RgbdProcessor, RgbdProcessorOptions, SampleType, interop,
+};
 use lumat_cuda::lock;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
@@ -103,16 +104,14 @@ impl PyRgbdProcessor {
     ) -> PyResult<Self> {
         let _inside = Inside::enter(py);
         let keywords = options.map_or_else(|| Ok(PyDict::new(py)), |options| options.copy())?;
-        let given = keywords
-            .iter()
-            .filter(|(name, value)| !value.is_none() || name.to_string() == "points");
-        let texts: Vec<_> =
-            given.map(|(name, value)| (name.to_string(), value.to_string())).collect();
-        let settings: Vec<_> = texts.iter().map(|(name, text)| (&**name, &**text)).collect();
-        let options: RgbdOptions = parse_options(&settings).or_raise()?;
+        let mut options = RgbdProcessorOptions::default();
+        crate::arguments::set_options("RgbdProcessor", &mut options, Some(&keywords))?;
+        if keywords.get_item("points")?.is_some_and(|value| value.is_none()) {
+            options.points = lumat::PointsOf::None;
+        }
         let (cameras, device) = (calibration.get().0, device_or_default(device)?);
         let processor =
-            detached(py, || RgbdProcessor::new(&cameras, &options, device)).or_raise()?;
+            detached(py, || RgbdProcessor::new(&cameras, device, &options)).or_raise()?;
         Ok(Self { calibration, keywords: keywords.unbind(), processor: Mutex::new(processor) })
     }
 

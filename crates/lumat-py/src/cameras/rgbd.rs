@@ -9,10 +9,7 @@ use crate::arguments;
 use crate::error::{OrRaise, raise};
 use crate::exchange::realsense;
 use crate::exit::detached;
-use crate::image::PyImage;
 use crate::records::matrix;
-
-const SAMPLE_SIZE: lumat::Size = lumat::Size::new(640, 360);
 
 /// A depth camera and a colour camera, each with its size, or pyrealsense2's intrinsics.
 ///
@@ -138,25 +135,4 @@ pub(crate) fn read_rgbd_calibration(
     detached(py, || lumat::read_rgbd_calibration(&paths, &options))
         .map(PyRgbdCalibration)
         .or_raise()
-}
-
-/// Renders a room as raw depth in millimetres, and as RGB from a camera beside the depth camera.
-/// `size` is (640, 360) by default.
-#[pyfunction]
-#[pyo3(signature = (size = None))]
-pub(crate) fn sample_rgbd_frames(
-    py: Python<'_>,
-    size: Option<&Object<'_>>,
-) -> PyResult<(PyImage, PyImage)> {
-    let size = size.map_or(Ok(SAMPLE_SIZE), arguments::size)?;
-    let (depth, color) = detached(py, || lumat::sample_rgbd_frames(size)).or_raise()?;
-    Ok((depth.into(), color.into()))
-}
-
-/// The calibration of `sample_rgbd_frames`.
-#[pyfunction]
-#[pyo3(signature = (size = None))]
-pub(crate) fn sample_rgbd_calibration(size: Option<&Object<'_>>) -> PyResult<PyRgbdCalibration> {
-    let size = size.map_or(Ok(SAMPLE_SIZE), arguments::size)?;
-    lumat::sample_rgbd_calibration(size).map(PyRgbdCalibration).or_raise()
 }

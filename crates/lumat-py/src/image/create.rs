@@ -98,7 +98,7 @@ fn page_locked(
     device: Given,
 ) -> PyResult<PyImage> {
     let (py, size) = (size.py(), arguments::size(size)?);
-    let device = device.map_or_else(|| Ok(lumat_cli::automatic_device().0), arguments::device)?;
+    let device = device.map_or_else(|| Ok(lumat::Device::auto()), arguments::device)?;
     ordering::run(py, &[], || allocator(size, format, device)).map(PyImage::from)
 }
 

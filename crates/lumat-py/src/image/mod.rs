@@ -19,9 +19,7 @@ use crate::exit::Inside;
 use crate::pickling::{Reduced, reduce};
 use crate::pixels::Pixels;
 use crate::target::Destination;
-use crate::{arguments, ordering};
-
-type Object<'py> = Bound<'py, PyAny>;
+use crate::{Object, arguments, ordering};
 
 /// Pixels on a device. Slices are views, and operators saturate as the operations do.
 #[pyclass(frozen, weakref, module = "lumat", name = "Image")]

@@ -18,10 +18,8 @@ use pyo3::types::{PyDict, PyTuple};
 
 use crate::error::{OrRaise, raise};
 use crate::exit::Inside;
-use crate::ordering;
 use crate::values::object_of;
-
-type Object<'py> = Bound<'py, PyAny>;
+use crate::{Object, ordering};
 
 static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(catalogue::entries);
 
@@ -97,7 +95,7 @@ impl PyOperation {
                 OptionKind::Choice(words) => ("Choice".into(), words.to_vec()),
                 kind => (format!("{kind:?}"), Vec::new()),
             };
-            (option.name, kind, words, option.default(), option.description())
+            (option.name, kind, words, option.default_text(), option.description())
         };
         self.0.options().iter().map(row).collect()
     }

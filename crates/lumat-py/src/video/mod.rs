@@ -18,10 +18,9 @@ pub(crate) use window::{
 };
 pub(crate) use writer::PyVideoWriter;
 
+use crate::Object;
 use crate::error::raise;
 use crate::image::PyImage;
-
-type Object<'py> = Bound<'py, PyAny>;
 
 /// The longest wait between two looks for Ctrl-C.
 const PATIENCE: Duration = Duration::from_millis(50);

@@ -1,15 +1,13 @@
 //! Opening a model's file, by its extension.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
-use lumat_core::{Error, ErrorKind, Result};
+use lumat_core::{Error, ErrorKind, Result, files};
 
 use super::{Model, json, ncnn, tensors};
 
 /// The largest supported network takes about 12 MiB as JSON.
-const MAX_BYTES: u64 = 32 << 20;
+const MAX_MEBIBYTES: u64 = 32;
 /// Those that name a model in a folder. An ncnn model goes by its `.param`.
 pub(super) const EXTENSIONS: [&str; 3] = ["safetensors", "param", "json"];
 
@@ -45,15 +43,8 @@ fn partner(path: &Path, extension: &str) -> std::path::PathBuf {
 }
 
 pub(super) fn read(path: &Path) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    let fail = |kind, problem: String| Error::new(kind, problem).context(path.display());
-    (File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes)))
-        .map_err(|error| fail(ErrorKind::Io, format!("cannot read the model: {error}")))?;
-    if bytes.len() as u64 > MAX_BYTES {
-        let problem = format!("over {} MiB is too large for vgg_7 or upconv_7", MAX_BYTES >> 20);
-        return Err(fail(ErrorKind::Decode, problem));
-    }
-    Ok(bytes)
+    files::read_whole(path, MAX_MEBIBYTES, "vgg_7 or upconv_7")
+        .map_err(|it| it.context(path.display()))
 }
 
 /// Without the mark that some editors put in front of UTF-8.

@@ -156,7 +156,7 @@ fn faults_of_json_are_named() {
 fn faults_of_the_binary_formats_are_named() {
     let (files, model) = (Files::new(), Model::untrained(true, 3, 1));
     let (param, bin) = as_ncnn(&model);
-    files.refuses("a.param", &param, "cannot read the model");
+    files.refuses("a.param", &param, "a.bin: No such file");
     files.refuses("a.bin", &bin[..bin.len() - 1], "ends within layer 7");
     files.refuses("a.bin", [&bin[..], &[0; 4]].concat(), "4 bytes more");
     files.write("a.bin", &bin);

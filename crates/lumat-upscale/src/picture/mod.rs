@@ -5,8 +5,8 @@
 mod finish;
 mod prepare;
 
-use lumat_core::gpu::{Source, rehearsed_architecture};
-use lumat_core::{Color, Device, ImageView, PixelFormat, SampleType, cuda_source};
+use lumat_core::gpu::{Source, launches_on};
+use lumat_core::{Color, ImageView, PixelFormat, SampleType, cuda_source};
 
 pub(crate) use self::finish::{Finish, Resampled};
 pub(crate) use self::prepare::Prepare;
@@ -34,9 +34,4 @@ pub(crate) fn unit(value: f32) -> f32 {
 
 fn luma_of(color: [f32; 3], shares: [f32; 3]) -> f32 {
     color[0] * shares[0] + color[1] * shares[1] + color[2] * shares[2]
-}
-
-/// Whether kernels are launched for images on `device`.
-fn launches_on(device: Device) -> bool {
-    device != Device::Cpu || rehearsed_architecture().is_some()
 }

@@ -43,8 +43,8 @@ plain_operation! {
     "upscale": UpscaleOptions => |options| Upscale::new(&options), {
         keeps_buffers: true,
         samples: &[
-            "rgba u8: mode=scale scale_ratio=0.7",
-            "gray_alpha u16: mode=scale scale_ratio=0.2 alpha=white",
+            "rgba u8: mode=scale scale_ratio=0.7 model_dir=.",
+            "gray_alpha u16: mode=scale scale_ratio=0.2 alpha=white model_dir=.",
         ],
     }
     /// Enlarges and denoises a picture with the waifu2x networks, vgg_7 and upconv_7.
@@ -76,6 +76,7 @@ pub enum UpscaleEvent<'a> {
     /// Kernels are being compiled, since the disk cache lacks them.
     Compiling,
     /// Another tile of a picture is done, or on a GPU queued.
+    #[non_exhaustive]
     Block {
         /// The tiles so far.
         done: usize,
@@ -174,6 +175,7 @@ impl Upscale {
     }
 
     /// The files that the models came from, the denoiser's first.
+    #[doc(hidden)]
     pub fn model_files(&self) -> &[PathBuf] {
         &self.recipe.files
     }

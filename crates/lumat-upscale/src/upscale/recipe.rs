@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use lumat_core::{Result, ensure, invalid};
 
-use super::{UpscaleAlpha, UpscaleEvent, UpscaleOptions};
+use super::{UpscaleAlpha, UpscaleEvent, UpscaleMode, UpscaleOptions};
 use crate::model::{self, Folder, Model, Role};
 use crate::network::Growth;
 
@@ -68,6 +68,11 @@ impl Recipe {
             ensure!(
                 !only_denoises || options.ratio() <= 1.0,
                 "{} only denoises; set the mode to noise, or give its folder as the model folder",
+                path.display()
+            );
+            ensure!(
+                Role::of(path) != Some(Role::Scale) || options.mode != UpscaleMode::Noise,
+                "{} only enlarges; give a model for noise, or set the mode to scale",
                 path.display()
             );
             return Ok(Self { files: vec![path.clone()], ..Self::of_one(options, model) });

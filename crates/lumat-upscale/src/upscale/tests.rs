@@ -1,8 +1,7 @@
 use std::fs;
 
 use lumat_core::testing::{
-    Random, Window, assert_close, assert_same, check_samples, compile_samples, devices, gpu,
-    image_of, noise, rehearsing, values,
+    Random, Window, assert_close, assert_same, devices, gpu, image_of, noise, rehearsing, values,
 };
 use lumat_core::{Color, Rect, SampleType};
 use lumat_imgproc::{Interpolation, Resize, resize};
@@ -49,9 +48,7 @@ fn resized(picture: &Image, size: impl Into<Size>, method: Interpolation) -> Ima
 }
 
 #[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
+fn kernels_that_no_sample_reaches_compile() {
     rehearsing(|| {
         let options = exact().alpha(UpscaleAlpha::Model);
         run(&options, LUMA, &noise((2, 1), RGBA8.with_sample(SampleType::F32), 1), Device::Cpu);

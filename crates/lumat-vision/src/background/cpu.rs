@@ -5,11 +5,11 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Simd, i32x16, mask32x16};
-use lumat_core::cpu::{Scratch, for_each_part, for_each_strip_of, rows_per_strip};
+use lumat_core::cpu::{Scratch, for_each_part, for_each_strip_of, rows_per_strip, store_some};
 use lumat_core::{Image, ImageView, ImageViewMut, Result, SampleType, with_simd};
 
 use super::mixture::{FOREGROUND, Kind, Rules, colors_of};
-use crate::lanes::{Floats, LANES, load, store, store_some};
+use crate::lanes::{Floats, LANES, load, store};
 
 const FIRST_MOG_WEIGHT: f32 = 0.05;
 /// The fields of a mode are its weight, its means, its variances and, for MOG, its rank.

@@ -50,7 +50,7 @@ options! {
         max_variance: f64 = 75.0,
         /// How quickly unused Gaussians are dropped, up to 0.4.
         complexity: f64 = 0.05,
-        /// Whether each frame also gives the background's picture.
+        /// Whether a pipeline's step or a Python call also gives the background's picture.
         background: bool = false,
     }
 }
@@ -127,7 +127,7 @@ options! {
         noise_sigma: f64 = 15.0,
         /// The variance of a new Gaussian's channels.
         variance: f64 = 900.0,
-        /// Whether each frame also gives the background's picture.
+        /// Whether a pipeline's step or a Python call also gives the background's picture.
         background: bool = false,
     }
 }

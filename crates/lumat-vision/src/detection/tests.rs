@@ -283,7 +283,7 @@ fn hog_models_are_read_as_people_save_them_or_refused_with_the_cause() {
         (saved("blockSize: [ 16, 32 ]"), "is [16.0, 32.0]"),
         (saved("").replace(" ]", ""), "cut short"),
         (saved("").replace("[ ", "[ .Nan, "), "`.nan` is not a finite number"),
-        ("0 ".repeat(17 << 20), "at most 32 MiB"),
+        ("0 ".repeat(17 << 20), "over 32 MiB"),
     ] {
         let error = open(&text).unwrap_err().to_string();
         assert!(error.contains(cause) && error.len() < 300, "{cause}: {error}");

@@ -34,6 +34,7 @@ plain_operation! {
             Port::new("homography", PortKind::Scalars),
         ],
         keeps_buffers: true,
+        samples: &["gray u8 160x120: reference=@input count=200"],
     }
     /// Warps a photo so that it lies over `reference`, at that one's size.
     ///
@@ -49,7 +50,7 @@ plain_operation! {
 /// What [`AlignPhoto`] gives.
 #[derive(Debug)]
 #[non_exhaustive]
-pub struct Alignment {
+pub struct AlignedPhoto {
     /// The warped photo.
     pub image: Image,
     /// The matches that agree, from the photo to the reference.
@@ -73,11 +74,11 @@ impl AlignPhoto {
         &mut self,
         image: impl Into<ImageView<'a>>,
         reference: impl Into<ImageView<'a>>,
-    ) -> Result<Alignment> {
+    ) -> Result<AlignedPhoto> {
         self.align(image.into(), reference.into()).map_err(|error| error.context(NAME))
     }
 
-    fn align(&mut self, image: ImageView<'_>, reference: ImageView<'_>) -> Result<Alignment> {
+    fn align(&mut self, image: ImageView<'_>, reference: ImageView<'_>) -> Result<AlignedPhoto> {
         let (own, theirs) =
             (self.detectors[0].detect(image)?, self.detectors[1].detect(reference)?);
         let matches =
@@ -90,7 +91,7 @@ impl AlignPhoto {
             matches.count()?
         );
         let warp = WarpPerspective::default().matrix(Matrix::new(3, homography.read()?)?);
-        Ok(Alignment {
+        Ok(AlignedPhoto {
             image: warp_perspective(image, &warp.size(reference.size()))?,
             inliers,
             homography,
@@ -102,7 +103,7 @@ impl Operation for AlignPhoto {
     fn run(&mut self, image: ImageView<'_>, operands: &[Operand<'_>]) -> Result<Vec<Value>> {
         let reference =
             required_image("reference", operands.first()).map_err(|it| it.context(NAME))?;
-        let Alignment { image, inliers, homography } = self.apply(image, reference)?;
+        let AlignedPhoto { image, inliers, homography } = self.apply(image, reference)?;
         Ok(vec![Value::Image(image), Value::Records(inliers), Value::Scalars(homography)])
     }
 }

@@ -8,7 +8,7 @@ mod orb;
 #[cfg(test)]
 mod tests;
 
-pub use align::{AlignPhoto, AlignPhotoOptions, Alignment};
+pub use align::{AlignPhoto, AlignPhotoOptions, AlignedPhoto};
 pub use fast::{Fast, FastOptions};
 pub use homography::{FindHomography, find_homography};
 use lumat_core::operation::Declaration;

@@ -52,7 +52,7 @@ fn fast_equals_its_definition() {
                 Fast::new(&options).unwrap().detect(&image).unwrap().read().unwrap(),
                 expected
             );
-            let few = Fast::new(&options.clone().limit(7)).unwrap().detect(&image).unwrap();
+            let few = Fast::new(&options.clone().count(7)).unwrap().detect(&image).unwrap();
             assert_eq!(
                 (&few.read().unwrap()[..], few.omitted().unwrap()),
                 (&expected[..7], expected.len() - 7)

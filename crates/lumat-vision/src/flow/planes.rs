@@ -4,13 +4,14 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Simd, mask32x16};
+use lumat_core::cpu::store_some;
 use lumat_core::gpu::Source;
 use lumat_core::{
     Color, ImageView, ImageViewMut, PixelFormat, Rect, Result, Rows, SampleType, Size, cuda_source,
 };
 
 use crate::frames::Kept;
-use crate::lanes::{Floats, LANES, columns, load, store_some};
+use crate::lanes::{Floats, LANES, columns, load};
 
 pub(super) static HEADER: Source = cuda_source!("flow.cuh", includes: [crate::common::HEADER]);
 
@@ -130,7 +131,7 @@ impl Planes {
 /// The flow of the pixels from `x` on, with 0 past the row's end.
 #[inline(always)]
 pub(super) fn load_flow<S: Simd>(simd: S, row: &[f32], x: usize) -> [Floats<S>; 2] {
-    let pairs: [f32; 2 * LANES] = crate::lanes::padded(&row[2 * x..]);
+    let pairs: [f32; 2 * LANES] = lumat_core::cpu::padded(&row[2 * x..]);
     load(simd, &pairs, 0).deinterleave(load(simd, &pairs, LANES)).into()
 }
 

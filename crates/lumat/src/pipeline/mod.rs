@@ -46,11 +46,12 @@ pub struct Pipeline {
 
 impl Pipeline {
     /// The longest text that is accepted.
-    pub const MAX_TEXT_BYTES: usize = 64 << 10;
+    const MAX_TEXT_BYTES: usize = 64 << 10;
     /// The most steps that are accepted.
-    pub const MAX_STEPS: usize = 256;
+    const MAX_STEPS: usize = 256;
 
-    /// Reads a pipeline, and refuses steps that run the user's own CUDA.
+    /// Reads a pipeline of at most 65,536 bytes and 256 steps, and refuses steps that run the user's
+    /// own CUDA.
     pub fn parse(text: &str) -> Result<Self> {
         Self::build(text, false)
     }

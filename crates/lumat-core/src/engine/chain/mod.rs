@@ -66,7 +66,8 @@ impl<'a> Chain<'a> {
         for (index, image) in images.iter().enumerate() {
             ensure!(
                 image.format() == first.format() && image.device() == first.device(),
-                "a batch has one format and device, but image 0 is {} and image {index} is {}",
+                "a batch has one format and device, but image 0 is {} and image {index} is {}; \
+                 convert them alike, or write each kind to its own part of the tensor",
                 *first,
                 **image
             );
@@ -321,10 +322,6 @@ impl<'a> Chain<'a> {
 
 /// Refuses the formats in which a pixel does not hold its whole colour.
 fn refuse_subsampled(format: PixelFormat) -> Result<()> {
-    ensure!(
-        !format.color().is_subsampled(),
-        "{} is subsampled; convert it first (`color to=rgb`), or take one of its planes",
-        format.color()
-    );
+    format.color().refuse_subsampled()?;
     format.color().refuse_bayer()
 }

@@ -11,12 +11,12 @@ use rustc_hash::FxHashMap;
 
 pub use code::Code;
 use code::{Parts, Role};
-use tiles::{Tiles, WARP};
+use tiles::Tiles;
 
 use super::Held;
 use super::input::Pixels;
 use super::pass::{Link, Pass, Store};
-use crate::gpu::{BuildSettings, Work, starting_early};
+use crate::gpu::{BuildSettings, WARP, Work, starting_early};
 use crate::{Color, ImageView, PixelFormat, Result, Size};
 
 /// More than this in one run costs registers, and so warps: at 48, `gray` is 7% slower on an H100.

@@ -1,9 +1,8 @@
 //! The host's side of `Tiles` in `lumat/engine.cuh`.
 
-use crate::gpu::LaunchShape;
+use crate::gpu::{LaunchShape, WARP};
 use crate::{Result, Size, ensure};
 
-pub(super) const WARP: usize = 32;
 /// `BLOCK_WARPS` in `lumat/rows.cuh`.
 const BLOCK_WARPS: u32 = 8;
 const BLOCK_SHARED_BYTES: u32 = 32 << 10;

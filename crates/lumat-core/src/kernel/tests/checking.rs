@@ -30,19 +30,19 @@ fn numbers_are_converted_by_the_signature() {
         assert_eq!(bits("size_t a", u64::MAX.into()).unwrap(), u64::MAX);
         assert_eq!(bits("bool a", true.into()).unwrap(), 1);
         assert_eq!(bits("short2 a", Argument::bytes(&[1, 0, 2, 0])).unwrap(), 0x2_0001);
-        assert_says(
+        assert_refused(
             bits("int a", (1u32 << 31).into()),
             "argument 1 (i32 a): 2147483648 is outside",
         );
-        assert_says(bits("uchar a", (-1).into()), "outside its range, 0 to 255");
-        assert_says(bits("bool a", 2.into()), "outside its range");
-        assert_says(bits("float a", 1e39.into()), "outside its range");
+        assert_refused(bits("uchar a", (-1).into()), "outside its range, 0 to 255");
+        assert_refused(bits("bool a", 2.into()), "outside its range");
+        assert_refused(bits("float a", 1e39.into()), "outside its range");
         for value in [0.5, f64::NAN, f64::INFINITY] {
-            assert_says(bits("int a", value.into()), "not a whole number");
+            assert_refused(bits("int a", value.into()), "not a whole number");
         }
-        assert_says(bits("short2 a", 1.into()), "Argument::bytes");
-        assert_says(bits("short2 a", Argument::bytes(&[1])), "it has 4 bytes, not 1");
-        assert_says(bits("int* a", 1.into()), "it takes an image");
+        assert_refused(bits("short2 a", 1.into()), "Argument::bytes");
+        assert_refused(bits("short2 a", Argument::bytes(&[1])), "it has 4 bytes, not 1");
+        assert_refused(bits("int* a", 1.into()), "it takes an image");
     });
 }
 
@@ -73,16 +73,16 @@ fn images_must_fit_their_parameters() {
             Values::bind(&taking(parameter), arguments)
         };
         let mut gray = image((9, 1), 1, U8);
-        assert_says(bind("uchar* a", &arguments![&gray]), "pass it as `&mut`");
-        assert_says(bind("int a", &arguments![&gray]), "it takes a value");
-        assert_says(
+        assert_refused(bind("uchar* a", &arguments![&gray]), "pass it as `&mut`");
+        assert_refused(bind("int a", &arguments![&gray]), "it takes a value");
+        assert_refused(
             bind("uchar* a, int n", &arguments![&mut gray]),
             "2 arguments (u8* a, i32 n), and was given 1",
         );
         let shifted = gray.crop(Rect::new(1, 0, 8, 1)).unwrap().reshape((2, 1), 4).unwrap();
-        assert_says(bind("const uchar4* a", &arguments![shifted]), "multiples of 4");
+        assert_refused(bind("const uchar4* a", &arguments![shifted]), "multiples of 4");
         let video = Image::zeros((2, 2), PixelFormat::new(Color::Nv12, U8), Device::Cpu).unwrap();
-        assert_says(bind("const uchar* a", &arguments![&video]), "several planes");
+        assert_refused(bind("const uchar* a", &arguments![&video]), "several planes");
         assert_eq!(bind("uchar* a", &arguments![None::<ImageView>]).unwrap().of(0)[0], 0);
     });
 }
@@ -96,8 +96,8 @@ fn a_view_with_gaps_needs_a_kernel_that_learns_its_pitch() {
         let bind = |name: &str, number| {
             Values::bind(&taking(&format!("const float* a, int {name}")), &[view.into(), number])
         };
-        assert_says(bind("height", 10.into()), "no argument tells the kernel");
-        assert_says(bind("step", 32.into()), "no argument tells the kernel");
+        assert_refused(bind("height", 10.into()), "no argument tells the kernel");
+        assert_refused(bind("step", 32.into()), "no argument tells the kernel");
         assert!(bind("srcStep", 40.into()).is_ok() && bind("STRIDE", 10.into()).is_ok());
         assert!(bind("ld", Argument::pitch(10)).is_ok());
     });
@@ -123,12 +123,12 @@ fn the_grid_comes_from_the_image_and_is_checked() {
         assert_eq!(shape(launch.block([16, 4, 1])).unwrap().0, [41, 3, 1]);
         assert_eq!(shape(launch.covering((33, 8))).unwrap().0, [2, 1, 1]);
         for block in [[2048, 1, 1], [64, 32, 1], [0, 1, 1], [1, 1, 65], [usize::MAX; 3]] {
-            assert_says(shape(launch.block(block)), "allows 1 to 1024");
+            assert_refused(shape(launch.block(block)), "allows 1 to 1024");
         }
         for grid in [[0, 1, 1], [1, 65536, 1], [1 << 32, 1, 1]] {
-            assert_says(shape(launch.grid(grid)), "a grid of");
+            assert_refused(shape(launch.grid(grid)), "a grid of");
         }
-        assert_says(shape(launch.shared_bytes(1001)), "can have 1000");
+        assert_refused(shape(launch.shared_bytes(1001)), "can have 1000");
     });
 }
 
@@ -137,10 +137,10 @@ fn the_cpu_is_refused() {
     let (kernel, mut gray) = (tutorial("stray"), image((2, 2), 1, SampleType::U8));
     // SAFETY: nothing is launched.
     unsafe {
-        assert_says(
+        assert_refused(
             kernel.launch(&arguments![&mut gray]),
             "kernel `stray`: CUDA runs only on a GPU",
         );
-        assert_says(kernel.launch(&arguments![1]), "at least one image");
+        assert_refused(kernel.launch(&arguments![1]), "at least one image");
     }
 }

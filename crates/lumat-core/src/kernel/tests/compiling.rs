@@ -64,9 +64,9 @@ fn errors_carry_the_users_lines() {
         let source = "void run(GpuMat m) {\n}\n__global__ void k(int* a) {\n  a[0] = missing;\n}";
         let error = Kernel::new(source, "k").compile(architecture).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Compile);
-        assert_says::<()>(Err(error), "kernel.cu(4): error: identifier \"missing\"");
+        assert_refused::<()>(Err(error), "kernel.cu(4): error: identifier \"missing\"");
         let unclosed = Kernel::new("__global__ void k(int* a) {\n  a[0] = 1\n", "k");
-        assert_says(unclosed.compile(architecture), "error");
+        assert_refused(unclosed.compile(architecture), "error");
     });
 }
 
@@ -74,13 +74,13 @@ fn errors_carry_the_users_lines() {
 fn wrong_names_are_explained() {
     with_compiler(|architecture| {
         let compile = |name| tutorial(name).compile(architecture);
-        assert_says(compile("to_grey"), "it has: [to_gray, scale, reverse_row, stray]");
-        assert_says(compile("scale"), "a template needs its arguments");
+        assert_refused(compile("to_grey"), "it has: [to_gray, scale, reverse_row, stray]");
+        assert_refused(compile("scale"), "a template needs its arguments");
         for name in ["", "a\n#error", "a); int b = ("] {
-            assert_says(compile(name), "not a kernel's name");
+            assert_refused(compile(name), "not a kernel's name");
         }
         let twice = "namespace a { __global__ void k() {} } namespace b { __global__ void k() {} }";
-        assert_says(Kernel::new(twice, "k").compile(architecture), "it may be a::k or b::k");
+        assert_refused(Kernel::new(twice, "k").compile(architecture), "it may be a::k or b::k");
         assert_eq!(signature(&Kernel::new(twice, "b::k")), "()");
     });
 }
@@ -107,7 +107,7 @@ fn a_changed_header_is_not_served_from_the_cache() {
         }
         write("bad.cu", b"\n\n__global__ void k() { oops; }");
         let bad = Kernel::from_file(folder.join("bad.cu"), "k").unwrap();
-        assert_says(bad.compile(architecture), "bad.cu(3): error");
+        assert_refused(bad.compile(architecture), "bad.cu(3): error");
         assert_eq!(
             Kernel::from_file(folder.join("none.cu"), "k").unwrap_err().kind(),
             ErrorKind::Io
@@ -121,7 +121,7 @@ fn a_file_in_utf_16_is_refused_by_name() {
     let path = folder.path().join("wide.cu");
     let text = "\u{feff}__global__ void k() {}".encode_utf16();
     fs::write(&path, text.flat_map(u16::to_le_bytes).collect::<Vec<_>>()).unwrap();
-    assert_says(only_kernel_in(&path), "saved as UTF-8");
+    assert_refused(only_kernel_in(&path), "saved as UTF-8");
 }
 
 #[test]

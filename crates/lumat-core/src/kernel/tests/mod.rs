@@ -3,7 +3,7 @@ mod compiling;
 mod running;
 
 use super::*;
-use crate::testing::print_skip;
+use crate::testing::{assert_refused, print_skip};
 
 const TUTORIAL: &str = include_str!("tutorial.cu");
 const GPU_MAT: &str = include_str!("gpu_mat.cu");
@@ -22,10 +22,4 @@ fn with_compiler(body: impl FnOnce(u32)) {
         }
         Err(error) => print_skip("a test that compiles a kernel", error),
     }
-}
-
-#[track_caller]
-fn assert_says<T>(result: Result<T>, words: &str) {
-    let message = result.err().map_or("no error".into(), |error| error.to_string());
-    assert!(message.contains(words), "`{words}` is not in: {message}");
 }

@@ -17,17 +17,23 @@ fn a_tutorial_kernel_runs_unchanged_and_mistakes_leave_the_gpu_usable() {
     let mut on_host = noise((641, 33), PixelFormat::GRAY8, 1);
     // SAFETY: the one launch that is not refused has packed images of the given size.
     unsafe {
-        assert_says(kernel.launch(&arguments![&mut input, &mut output]), "takes 4 arguments");
-        assert_says(kernel.launch(&arguments![&mut input, &mut wrong, 33, 641]), "argument 2");
-        assert_says(
+        assert_refused(kernel.launch(&arguments![&mut input, &mut output]), "takes 4 arguments");
+        assert_refused(kernel.launch(&arguments![&mut input, &mut wrong, 33, 641]), "argument 2");
+        assert_refused(
             kernel.launch(&arguments![&mut input, &mut on_host, 33, 641]),
             "is not on cuda",
         );
-        assert_says(kernel.launch(&arguments![&mut input, &mut output, 33, 1u32 << 31]), "range");
+        assert_refused(
+            kernel.launch(&arguments![&mut input, &mut output, 33, 1u32 << 31]),
+            "range",
+        );
         let view = input.crop_mut(Rect::new(0, 0, 640, 33)).unwrap();
-        assert_says(kernel.launch(&arguments![view, &mut output, 33, 640]), "no argument tells");
+        assert_refused(kernel.launch(&arguments![view, &mut output, 33, 640]), "no argument tells");
         let arguments = arguments![&mut input, &mut output, 33, 641];
-        assert_says(kernel.launch_with(&Launch::default().block([64, 32, 1]), &arguments), "block");
+        assert_refused(
+            kernel.launch_with(&Launch::default().block([64, 32, 1]), &arguments),
+            "block",
+        );
         kernel.launch(&arguments).unwrap();
     }
     let mean = |pixel: &[f64]| (pixel.iter().sum::<f64>() / 3.0).floor();
@@ -130,6 +136,6 @@ fn faulting_kernel_asks_for_a_restart_and_lets_the_process_exit() {
     ];
     for result in later {
         assert_eq!(result.as_ref().map_err(Error::kind), Err(ErrorKind::Fatal));
-        assert_says(result, "restart the process");
+        assert_refused(result, "restart the process");
     }
 }

@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use lumat_core::cpu::{for_each_strip_of, vectorized};
+use lumat_core::cpu::{for_each_strip_of, padded, store_some, vectorized};
 use lumat_core::engine::Chain;
 use lumat_core::gpu::Source;
 use lumat_core::kernel::{BuiltIn, on_device};
@@ -12,7 +12,6 @@ use lumat_core::{
     cuda_source, ensure,
 };
 
-use crate::lanes::{padded, store_some};
 use crate::maps::{RAW_DEPTH, check_raw_depth};
 
 static SOURCE: Source = cuda_source!("decimate_depth.cu");

@@ -2,8 +2,9 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::u16x32;
+use lumat_core::cpu::padded;
 use lumat_core::engine::Chain;
-use lumat_core::gpu::Source;
+use lumat_core::gpu::{Source, WARP};
 use lumat_core::kernel::{BuiltIn, on_device};
 use lumat_core::operation::ChainOperation;
 use lumat_core::{
@@ -11,14 +12,12 @@ use lumat_core::{
     cuda_source, with_simd,
 };
 
-use crate::lanes::padded;
 use crate::maps::check_raw_depth;
 
 static SOURCE: Source = cuda_source!("fill_depth.cu");
 static FROM_LEFT: BuiltIn = BuiltIn::new(&SOURCE, "fill_from_left");
 static FROM_AROUND: BuiltIn = BuiltIn::new(&SOURCE, "fill_from_around");
 
-const WARP: usize = 32;
 const MAX_THREADS: usize = 1024;
 
 choices! {

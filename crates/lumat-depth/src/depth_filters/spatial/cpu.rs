@@ -5,11 +5,10 @@ use std::cell::RefCell;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, i32x16, u16x32, u32x16};
-use lumat_core::cpu::{Scratch, for_each_part, rows_per_strip};
+use lumat_core::cpu::{Scratch, for_each_part, padded, rows_per_strip, store_some};
 use lumat_core::{ImageViewMut, Result, RowsMut, with_simd};
 
 use super::Smoothing;
-use crate::lanes::{padded, store_some};
 
 const LINES: usize = 32;
 

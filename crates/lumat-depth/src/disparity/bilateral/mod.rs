@@ -89,7 +89,7 @@ impl DisparityBilateral {
         ensure!(sigma > 0.0, "sigma_color is more than 0, not {sigma}");
         Ok(Vote {
             radius,
-            colors: guide.channels() as u32 - u32::from(guide.color().has_alpha()),
+            colors: guide.format().color_channels() as u32,
             edge: edge as f32,
             // Both limits keep the sums finite.
             truncation: truncation.min(1e30) as f32,

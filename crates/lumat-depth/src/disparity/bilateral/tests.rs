@@ -1,16 +1,8 @@
-use lumat_core::testing::{
-    Random, Window, assert_same, check_samples, compile_samples, devices, image_of, noise, values,
-};
+use lumat_core::testing::{Random, Window, assert_same, devices, image_of, noise, values};
 use lumat_core::{Color, Image, PixelFormat, Size};
 
 use super::*;
 use crate::disparity::testing::map_with_holes;
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(&[DisparityBilateral::DECLARATION]);
-    compile_samples(&[DisparityBilateral::DECLARATION]);
-}
 
 /// Checks one iteration against the documented formula in f64, which cannot decide near ties.
 fn assert_elected(map: &Image, guide: &Image, options: &DisparityBilateral, result: &Image) {

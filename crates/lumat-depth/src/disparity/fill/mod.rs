@@ -5,7 +5,7 @@ mod tests;
 
 use lumat_core::cpu::for_each_strip_of;
 use lumat_core::engine::Chain;
-use lumat_core::gpu::Source;
+use lumat_core::gpu::{Source, WARP};
 use lumat_core::kernel::{BuiltIn, on_device};
 use lumat_core::operation::ChainOperation;
 use lumat_core::{
@@ -19,7 +19,6 @@ use crate::maps::{MAP, check_disparity};
 static SOURCE: Source = cuda_source!("fill_disparity.cu");
 static FILL_ROWS: BuiltIn = BuiltIn::new(&SOURCE, "fill_rows");
 
-const WARP: usize = 32;
 const ROWS_PER_BLOCK: usize = 2;
 
 chain_operation! {

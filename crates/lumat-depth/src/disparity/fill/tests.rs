@@ -1,16 +1,8 @@
-use lumat_core::testing::{
-    Random, Window, assert_same, check_samples, compile_samples, devices, noise,
-};
+use lumat_core::testing::{Random, Window, assert_same, devices, noise};
 use lumat_core::{Image, PixelFormat, Size};
 
 use super::*;
 use crate::disparity::testing::{map_with_holes, row_map};
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(&[FillDisparity::DECLARATION]);
-    compile_samples(&[FillDisparity::DECLARATION]);
-}
 
 #[test]
 fn holes_take_the_farther_side() {

@@ -23,16 +23,16 @@ static SOURCE: Source = cuda_source!("color_disparity.cu");
 chain_operation! {
     /// Shows disparity or depth in false colours, as RGB u8, and black where it is NaN or infinite.
     ///
-    /// Values outside `low` to `high` take the nearer end's colour, and all take the first if the
+    /// Values outside `min` to `max` take the nearer end's colour, and all take the first if the
     /// range is empty. A bound that is unset is measured on the device, without waiting for it. Set
     /// both for video, so that colours keep their meaning. Every device gives the same pixels.
     pub fn color_disparity(image), color_disparity_into;
-    samples ["gray f32", "gray f32: low=0.2 high=0.7 palette=jet"];
+    samples ["gray f32", "gray f32: min=0.2 max=0.7 palette=jet"];
     pub struct ColorDisparity {
         /// The value that takes the first colour. Unset, it is the map's smallest.
-        low: Option<f64> = None,
+        min: Option<f64> = None,
         /// The value that takes the last colour. Unset, it is the map's largest.
-        high: Option<f64> = None,
+        max: Option<f64> = None,
         /// The colours.
         palette: Palette = Palette::Turbo,
     }
@@ -41,11 +41,11 @@ chain_operation! {
 impl ChainOperation for ColorDisparity {
     fn extend<'a>(&self, chain: &mut Chain<'a>, _: &[Operand<'a>]) -> Result<()> {
         check_disparity(chain.format())?;
-        for bound in [self.low, self.high].into_iter().flatten() {
-            ensure!((bound as f32).is_finite(), "low and high must be finite f32, not {bound:e}");
+        for bound in [self.min, self.max].into_iter().flatten() {
+            ensure!((bound as f32).is_finite(), "min and max must be finite f32, not {bound:e}");
         }
-        if let (Some(low), Some(high)) = (self.low, self.high) {
-            ensure!(low < high, "low={low} must be below high={high}");
+        if let (Some(low), Some(high)) = (self.min, self.max) {
+            ensure!(low < high, "min={low} must be below max={high}");
         } else {
             // `min_max` passes over NaN alone.
             chain.push(InfinityToNan, MAP, &[])?;
@@ -66,7 +66,7 @@ impl ColorDisparity {
     fn range(&self, map: ImageView<'_>) -> Result<Image> {
         let format = PixelFormat::new(Color::None, SampleType::F64);
         let mut range = Image::empty_beside(map, (2, 1), format)?;
-        let bounds = [self.low, self.high];
+        let bounds = [self.min, self.max];
         if bounds.contains(&None) {
             let extrema = min_max(map, &MinMax::default())?;
             for (x, found) in [extrema.min, extrema.max].iter().enumerate() {

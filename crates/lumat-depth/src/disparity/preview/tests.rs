@@ -1,14 +1,8 @@
-use lumat_core::testing::{check_samples, compile_samples, devices};
+use lumat_core::testing::devices;
 use lumat_imgproc::colormap;
 
 use super::*;
 use crate::disparity::testing::row_map;
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(&[ColorDisparity::DECLARATION]);
-    compile_samples(&[ColorDisparity::DECLARATION]);
-}
 
 /// `levels` are places in the palette, or `None` for black.
 #[track_caller]
@@ -33,16 +27,16 @@ fn unset_bounds_are_measured_without_the_holes() {
     let values = [-10.0, f32::NAN, 0.0, f32::INFINITY, 40.0, f32::NEG_INFINITY];
     let unset = ColorDisparity::default;
     check(&values, &unset(), &[Some(0), None, Some(51), None, Some(255), None]);
-    check(&values, &unset().low(-60), &[Some(128), None, Some(153), None, Some(255), None]);
-    check(&values, &unset().high(15), &[Some(0), None, Some(102), None, Some(255), None]);
-    check(&values, &unset().low(0).high(200), &[Some(0), None, Some(0), None, Some(51), None]);
+    check(&values, &unset().min(-60), &[Some(128), None, Some(153), None, Some(255), None]);
+    check(&values, &unset().max(15), &[Some(0), None, Some(102), None, Some(255), None]);
+    check(&values, &unset().min(0).max(200), &[Some(0), None, Some(0), None, Some(51), None]);
 }
 
 #[test]
 fn empty_and_vast_ranges_have_colours() {
     let unset = ColorDisparity::default;
     check(&[7.0, 7.0], &unset(), &[Some(0); 2]);
-    check(&[1.0, 2.0], &unset().low(5), &[Some(0); 2]);
+    check(&[1.0, 2.0], &unset().min(5), &[Some(0); 2]);
     check(&[f32::NAN], &unset(), &[None]);
     check(&[f32::MIN, f32::MAX], &unset(), &[Some(0), Some(255)]);
 }
@@ -50,6 +44,6 @@ fn empty_and_vast_ranges_have_colours() {
 #[test]
 fn senseless_bounds_are_refused() {
     let refusal = |options| color_disparity(&row_map(&[1.0]), &options).unwrap_err().to_string();
-    assert!(refusal(ColorDisparity::default().low(3).high(3)).contains("must be below"));
-    assert!(refusal(ColorDisparity::default().high(f64::NAN)).contains("finite"));
+    assert!(refusal(ColorDisparity::default().min(3).max(3)).contains("must be below"));
+    assert!(refusal(ColorDisparity::default().max(f64::NAN)).contains("finite"));
 }

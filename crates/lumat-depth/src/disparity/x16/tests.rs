@@ -1,17 +1,8 @@
 use lumat_core::Image;
-use lumat_core::operation::Declaration;
-use lumat_core::testing::{assert_same, check_samples, compile_samples, devices};
+use lumat_core::testing::{assert_same, devices};
 
 use super::*;
 use crate::disparity::testing::row_map;
-
-const BOTH: &[Declaration] = &[DisparityToX16::DECLARATION, DisparityFromX16::DECLARATION];
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(BOTH);
-    compile_samples(BOTH);
-}
 
 #[test]
 fn what_is_missing_or_does_not_fit_gets_the_mark() {

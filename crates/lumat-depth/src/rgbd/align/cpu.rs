@@ -5,12 +5,12 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, i32x16, u16x8};
-use lumat_core::cpu::{for_each_part, for_each_strip_of, rows_per_strip, vectorized};
+use lumat_core::cpu::{for_each_part, for_each_strip_of, rows_per_strip, store_some, vectorized};
 use lumat_core::{ImageView, ImageViewMut, Result, Rows, with_simd};
 
 use super::projection::{Projection, Seen};
 use crate::camera::Rays;
-use crate::lanes::{LANES, depths_as_floats, store_some};
+use crate::lanes::{LANES, depths_as_floats};
 
 /// The pixels of a row that are drawn at once.
 const RUN: usize = 8;

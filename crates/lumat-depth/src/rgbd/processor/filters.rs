@@ -2,7 +2,7 @@
 
 use lumat_core::{Device, Image, ImageView, Result, Size, Target, ensure};
 
-use super::RgbdOptions;
+use super::RgbdProcessorOptions;
 use super::memory::{Home, Slot};
 use crate::maps::RAW_DEPTH;
 use crate::{
@@ -22,7 +22,10 @@ enum Filter {
 pub(super) struct Filters(Vec<(Filter, Slot)>);
 
 impl Filters {
-    pub(super) fn new(calibration: &RgbdCalibration, options: &RgbdOptions) -> Result<Self> {
+    pub(super) fn new(
+        calibration: &RgbdCalibration,
+        options: &RgbdProcessorOptions,
+    ) -> Result<Self> {
         let (min, max) = (options.min_distance, options.max_distance);
         let clip = ClipDepth::default().unit(calibration.unit());
         let clip = clip.min(min.unwrap_or(0.0)).max(max.unwrap_or(f64::INFINITY));

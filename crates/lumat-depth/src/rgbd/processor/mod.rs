@@ -14,7 +14,7 @@ use lumat_core::{Device, Image, ImageView, PixelFormat, Result, Stream, copy_int
 use lumat_imgproc::{ConvertColor, color_into};
 use memory::{Home, Inlet, Outlet, Route, Slot};
 use nap::Nap;
-pub use options::{AlignTo, PointsOf, RgbdOptions};
+pub use options::{AlignTo, PointsOf, RgbdProcessorOptions};
 
 use super::calibration::check_size;
 use super::{Aligner, RgbdCalibration};
@@ -40,7 +40,7 @@ pub struct RgbdFrame<T> {
 /// own streams, so several run at once, from one thread or from many.
 pub struct RgbdProcessor {
     calibration: RgbdCalibration,
-    options: RgbdOptions,
+    options: RgbdProcessorOptions,
     route: Route,
     aligner: Aligner,
     filters: Filters,
@@ -61,8 +61,8 @@ impl RgbdProcessor {
     /// A processor that works on `device`.
     pub fn new(
         calibration: &RgbdCalibration,
-        options: &RgbdOptions,
         device: Device,
+        options: &RgbdProcessorOptions,
     ) -> Result<Self> {
         let (color, is_gpu) = (options.color, device != Device::Cpu);
         ensure!(

@@ -2,7 +2,7 @@
 
 use lumat_core::{Color, choices, options};
 
-use crate::{FillFrom, Missing, Persistence};
+use crate::{FillFrom, MissingPoint, Persistence};
 
 choices! {
     /// The camera whose view the results share.
@@ -29,7 +29,7 @@ choices! {
 options! {
     /// The options of [`RgbdProcessor`](super::RgbdProcessor). The filters run in the order in which
     /// they stand here, and all are off unless set.
-    pub struct RgbdOptions {
+    pub struct RgbdProcessorOptions {
         /// The camera whose view the results share.
         to: AlignTo = AlignTo::Color,
         /// What the colour frame is converted to.
@@ -37,7 +37,7 @@ options! {
         /// The depth that points are made from.
         points: PointsOf = PointsOf::Aligned,
         /// What a pixel without depth gives as its point.
-        missing: Missing = Missing::Nan,
+        missing: MissingPoint = MissingPoint::Nan,
         /// With `to=depth`, whether what the colour camera cannot see stays black.
         occlusion: bool = true,
         /// The factor of `decimate_depth`, 2 to 8. 1 is none.

@@ -16,8 +16,8 @@ fn pair(seed: u64) -> (Image, Image) {
     (clutter(rig().depth_size(), seed), noise(rig().color_size(), YUYV, seed))
 }
 
-fn all_filters() -> RgbdOptions {
-    let options = RgbdOptions::default().decimation(2).min_distance(0.2).max_distance(9.0);
+fn all_filters() -> RgbdProcessorOptions {
+    let options = RgbdProcessorOptions::default().decimation(2).min_distance(0.2).max_distance(9.0);
     options.spatial(true).temporal(true).fill(FillFrom::Farthest)
 }
 
@@ -32,7 +32,7 @@ fn it_does_what_the_single_operations_do() {
     let small = rig().decimated(2).unwrap();
     for to in [AlignTo::Color, AlignTo::Depth] {
         let options = all_filters().to(to).color(Color::Bgra);
-        let mut processor = RgbdProcessor::new(&rig(), &options, Device::Cpu).unwrap();
+        let mut processor = RgbdProcessor::new(&rig(), Device::Cpu, &options).unwrap();
         let mut temporal = TemporalFilter::new(&TemporalFilterOptions::default()).unwrap();
         for (raw, yuyv) in [1, 2].map(pair) {
             let depth = decimate_depth(&raw, &DecimateDepth::default()).unwrap();
@@ -70,7 +70,7 @@ fn every_way_to_the_gpu_and_back_gives_the_same_frames() {
         let to = if to_depth { AlignTo::Depth } else { AlignTo::Color };
         let options = all_filters().to(to).mapped(mapped).download(download);
         let [mut on_cpu, mut on_gpu] =
-            [Device::Cpu, gpu].map(|device| RgbdProcessor::new(&rig(), &options, device).unwrap());
+            [Device::Cpu, gpu].map(|device| RgbdProcessor::new(&rig(), device, &options).unwrap());
         assert_eq!((on_cpu.is_mapped(), on_gpu.is_mapped()), (false, mapped));
         for (seed, place) in (0..6).zip(places.iter().cycle()) {
             let (depth, color) = pair(seed);
@@ -89,7 +89,7 @@ fn cameras_run_at_once_and_keep_apart() {
             for camera in 0..4 {
                 scope.spawn(move || {
                     let [mut own, mut reference] = [device, Device::Cpu]
-                        .map(|on| RgbdProcessor::new(&rig(), &all_filters(), on).unwrap());
+                        .map(|on| RgbdProcessor::new(&rig(), on, &all_filters()).unwrap());
                     for (depth, color) in (0..5).map(|frame| pair(10 * camera + frame)) {
                         let found = own.process(&depth, Some(color.view())).unwrap();
                         let expected = reference.process(&depth, Some(color.view())).unwrap();
@@ -107,7 +107,7 @@ fn no_frame_after_the_first_takes_memory() {
     passes_in_child(&[], || {
         for to in [AlignTo::Color, AlignTo::Depth] {
             let options = all_filters().to(to).download(true);
-            let mut processor = RgbdProcessor::new(&rig(), &options, gpu).unwrap();
+            let mut processor = RgbdProcessor::new(&rig(), gpu, &options).unwrap();
             let mut run = |seed| {
                 let (depth, color) = pair(seed);
                 let address =
@@ -123,8 +123,8 @@ fn no_frame_after_the_first_takes_memory() {
 #[test]
 fn results_can_be_kept_or_left_out() {
     for device in devices() {
-        let options = RgbdOptions::default().points(PointsOf::Depth);
-        let mut processor = RgbdProcessor::new(&rig(), &options, device).unwrap();
+        let options = RgbdProcessorOptions::default().points(PointsOf::Depth);
+        let mut processor = RgbdProcessor::new(&rig(), device, &options).unwrap();
         let [(first, color), (second, _)] = [1, 2].map(pair);
         let kept = processor.process_owned(&first, Some(color.view())).unwrap();
         processor.process(&first, Some(color.view())).unwrap();
@@ -133,14 +133,14 @@ fn results_can_be_kept_or_left_out() {
         assert_eq!(kept.points.unwrap().size(), first.size());
 
         let mut processor =
-            RgbdProcessor::new(&rig(), &options.points(PointsOf::None), device).unwrap();
+            RgbdProcessor::new(&rig(), device, &options.points(PointsOf::None)).unwrap();
         assert!(processor.process(&first, None).unwrap().points.is_none());
     }
 }
 
 #[test]
 fn wrong_options_are_refused_at_once() {
-    let usual = RgbdOptions::default;
+    let usual = RgbdProcessorOptions::default;
     for (options, cause) in [
         (usual().decimation(9), "1 to 8"),
         (usual().min_distance(2.0).max_distance(1.0), "must not be above"),
@@ -149,7 +149,7 @@ fn wrong_options_are_refused_at_once() {
         (usual().spatial_fill(3), "set `spatial` too"),
         (usual().color(Color::Nv12), "cannot be nv12"),
     ] {
-        let error = RgbdProcessor::new(&rig(), &options, Device::Cpu).unwrap_err();
+        let error = RgbdProcessor::new(&rig(), Device::Cpu, &options).unwrap_err();
         assert!(error.to_string().contains(cause), "{error}");
     }
 }

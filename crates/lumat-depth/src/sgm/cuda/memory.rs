@@ -1,10 +1,11 @@
 //! What the kernels of semi-global matching work in.
 
 use bytemuck::{Pod, Zeroable};
+use lumat_core::gpu::WARP;
 use lumat_core::{Image, ImageView, PixelFormat, Result, SampleType, Size, fill};
 
 use super::super::StereoSgmOptions;
-use super::{Variant, WARP};
+use super::Variant;
 
 /// As in `sgm.cuh`.
 #[derive(Clone, Copy, Pod, Zeroable)]

@@ -3,7 +3,7 @@
 mod memory;
 
 use bytemuck::{Pod, Zeroable, bytes_of};
-use lumat_core::gpu::Source;
+use lumat_core::gpu::{Source, WARP};
 use lumat_core::kernel::{BuiltIn, Constant};
 use lumat_core::{
     Argument, ImageView, ImageViewMut, Launch, Result, Scalars, arguments, cuda_source,
@@ -37,7 +37,6 @@ static CHECK: BuiltIn = unsafe { BuiltIn::starting_early(&CHECKS, "lumat::sgm::c
 // SAFETY: likewise.
 static RATE: BuiltIn = unsafe { BuiltIn::starting_early(&CHECKS, "lumat::sgm::rate") };
 
-const WARP: usize = 32;
 /// The side of a tile of `census`, and the threads of its block.
 const CENSUS_TILE: usize = 32;
 const CENSUS_BLOCK: [usize; 3] = [WARP, 8, 1];

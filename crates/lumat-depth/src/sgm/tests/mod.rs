@@ -2,10 +2,7 @@ mod known;
 mod naive;
 
 use lumat_core::PixelFormat;
-use lumat_core::testing::{
-    Random, Window, assert_same, check_samples, compile_samples, devices, image_of, rehearsing,
-    values,
-};
+use lumat_core::testing::{Random, Window, assert_same, devices, image_of, rehearsing, values};
 
 use super::*;
 
@@ -47,9 +44,7 @@ const FORMS: [&str; 9] = [
 ];
 
 #[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
+fn kernels_that_no_sample_reaches_compile() {
     rehearsing(|| {
         let [left, right] = dots((20, 9), &LEVELS, |_, _| 1);
         for text in FORMS {

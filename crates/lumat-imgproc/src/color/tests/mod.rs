@@ -5,18 +5,12 @@ mod linear;
 mod routes;
 mod video;
 
-use lumat_core::testing::{check_samples, compile_samples, devices, image_of, noise, values};
+use lumat_core::testing::{devices, image_of, noise, values};
 use lumat_core::{Image, SampleType};
 
 use super::*;
 
 const RGB_FORMS: [Color; 4] = [Color::Rgb, Color::Bgr, Color::Rgba, Color::Bgra];
-
-#[test]
-fn samples_agree_and_compile() {
-    check_samples(DECLARATIONS);
-    compile_samples(DECLARATIONS);
-}
 
 fn row_of(format: PixelFormat, samples: &[f64]) -> Image {
     image_of((samples.len() / format.channels(), 1), format, samples)

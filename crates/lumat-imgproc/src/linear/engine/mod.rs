@@ -9,8 +9,8 @@ mod sums;
 
 use lumat_core::SampleType::{F32, F64, I32};
 use lumat_core::engine::{Bordered, Chain, Margins};
-use lumat_core::gpu::rehearsed_architecture;
-use lumat_core::{Border, Device, PerChannel, Point, Result, SampleType, Size, ensure};
+use lumat_core::gpu::launches_on;
+use lumat_core::{Border, PerChannel, Point, Result, SampleType, Size, ensure};
 
 use crate::elementwise::stored_pixel;
 
@@ -147,5 +147,5 @@ fn by_axis(margins: Margins) -> [Margins; 2] {
 
 /// Whether the passes must suit a GPU. The CPU takes a window of any size in one.
 fn plans_for_gpu(chain: &Chain<'_>) -> bool {
-    chain.device() != Device::Cpu || rehearsed_architecture().is_some()
+    launches_on(chain.device())
 }

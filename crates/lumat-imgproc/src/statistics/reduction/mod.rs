@@ -68,11 +68,7 @@ impl<'a> Measured<'a> {
 }
 
 fn refuse_subsampled(image: ImageView<'_>) -> Result<()> {
-    ensure!(
-        !image.color().is_subsampled(),
-        "{} is subsampled; convert it first (`color to=rgb`), or take one of its planes",
-        image.color()
-    );
+    image.color().refuse_subsampled()?;
     Ok(())
 }
 

@@ -8,12 +8,12 @@ use std::process::ChildStdout;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 
-use lumat_core::{Error, ErrorKind, Result, Size};
+use lumat_core::{Error, ErrorKind, Result, Size, unreadable};
 
 use super::mailbox::{Mailbox, Room, Slot};
 use super::mp4::Mp4;
 use super::{CameraFormat, Request, VideoDecoder, VideoInfo};
-use crate::input::{cut_short, io_error, unreadable};
+use crate::input::{cut_short, io_error};
 use crate::video::ffmpeg::log::Description;
 use crate::video::ffmpeg::{Process, nut, words};
 use crate::video::names::{Source, as_file};
@@ -183,6 +183,7 @@ impl Feed {
         room: Room,
     ) -> Mailbox<(Vec<u8>, i64)> {
         self.start(request, room, |bytes, length| {
+            super::packets::check_length(length)?;
             let mut packet = Vec::with_capacity(length.min(1 << 24) as usize);
             bytes.read_to_end(&mut packet).map_err(io_error).map(|_| packet)
         })

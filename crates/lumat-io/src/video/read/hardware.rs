@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use lumat_core::Result;
+use lumat_core::{Result, files, unreadable};
 
 use super::engine::{Engine, unsupported};
 use super::feed::Feed;
@@ -12,8 +12,6 @@ use super::mp4::Mp4;
 use super::packets::{Copied, Framing, Packets, RawStream};
 use super::{Frames, Opened, Request, Timed, VideoDecoder, VideoInfo};
 use crate::VideoCodec;
-use crate::input::unreadable;
-use crate::read::open_file;
 use crate::video::names::Source;
 
 /// None may be lost, so a live source needs room for a pause of its reader's.
@@ -38,7 +36,7 @@ pub(super) fn open(request: &Request<'_>) -> Result<Opened> {
     };
     let (packets, mut engine): (Box<dyn Packets>, _) =
         if let Some((path, codec)) = path.zip(request.source.raw_codec()) {
-            (Box::new(RawStream::new(open_file(path)?.0)), start(codec, 0.0)?)
+            (Box::new(RawStream::new(files::open(path)?.0)), start(codec, 0.0)?)
         } else if let Some(file) = path.and_then(|it| Mp4::open(it)) {
             let mut engine = start(file.codec, file.rotation)?;
             file.describe(&mut engine.pictures.info);

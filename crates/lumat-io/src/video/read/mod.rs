@@ -7,6 +7,7 @@ mod hardware;
 mod mailbox;
 mod mp4;
 mod options;
+mod packet_decoder;
 mod packets;
 mod pictures;
 mod software;
@@ -17,15 +18,15 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-pub use engine::PacketDecoder;
-use lumat_core::{Device, Error, ErrorKind, Image, Result, Size, ensure};
+use lumat_core::{Device, Error, ErrorKind, Image, Result, Size, ensure, unreadable};
 pub use options::{CameraFormat, VideoDecoder, VideoFrame, VideoInfo, VideoReadOptions};
+pub use packet_decoder::PacketDecoder;
 
 use self::finish::Finish;
 use self::mailbox::{Poll, Room};
 use super::check_fps;
 use super::names::Source;
-use crate::input::{Limits, io_error, unreadable};
+use crate::input::{Limits, io_error};
 
 /// The timeout of what cannot fall silent.
 const FOREVER: Duration = Duration::from_secs(1 << 30);
@@ -96,7 +97,7 @@ impl Request<'_> {
     }
 
     fn check_size(&self, size: Size) -> Result<()> {
-        Limits { file_bytes: 0, max_pixels: self.options.max_pixels as u64 }.check(size, 0.0)
+        Limits { file_bytes: 0, max_pixels: self.options.max_pixels }.check(size, 0.0)
     }
 
     fn check(&self) -> Result<()> {
@@ -310,6 +311,7 @@ impl VideoReader {
     }
 
     /// The file of each frame, if the source is a sequence of pictures.
+    #[doc(hidden)]
     pub fn files(&self) -> &[PathBuf] {
         &self.files
     }

@@ -15,7 +15,7 @@ use shiguredo_mp4::{BoxHeader, Decode};
 
 use super::VideoInfo;
 use super::mailbox::Poll;
-use super::packets::{Framing, MOST_PACKET_BYTES, Packet, Packets};
+use super::packets::{Framing, Packet, Packets, check_length};
 use crate::VideoCodec;
 use crate::input::{cut_short, io_error};
 use crate::video::check_fps;
@@ -197,9 +197,10 @@ impl Packets for Mp4 {
         let next = NonZeroU32::new(self.next).and_then(|it| self.table.get_sample(it));
         let Some(sample) = next else { return Ok(Poll::End) };
         let (time, length) = (self.time_of(&sample), sample.data_size() as usize);
+        check_length(length as u64)?;
         let mut bytes = Vec::new();
         self.file.seek(SeekFrom::Start(sample.data_offset())).map_err(|_| cut_short())?;
-        let mut part = (&self.file).take(length.min(MOST_PACKET_BYTES) as u64);
+        let mut part = (&self.file).take(length as u64);
         bytes.reserve(length.min(1 << 24));
         if part.read_to_end(&mut bytes).map_err(io_error)? < length {
             return Err(cut_short());

@@ -51,13 +51,13 @@ options! {
         /// The seconds after which a silent camera or stream is an error.
         timeout: f64 = 10.0,
         /// Frames with more pixels are refused.
-        max_pixels: f64 = ReadOptions::default().max_pixels as f64,
+        max_pixels: u64 = ReadOptions::default().max_pixels,
     }
 }
 
 impl VideoReadOptions {
     pub(super) fn for_pictures(&self) -> ReadOptions {
-        ReadOptions::default().max_pixels(self.max_pixels as u64)
+        ReadOptions::default().max_pixels(self.max_pixels)
     }
 }
 

@@ -4,15 +4,25 @@ use std::fs::File;
 use std::io::Read;
 use std::time::Duration;
 
-use lumat_core::Result;
+use lumat_core::{Result, unreadable};
 
 use super::mailbox::{Mailbox, Poll};
 use crate::VideoCodec;
-use crate::input::{io_error, unreadable};
+use crate::input::io_error;
 
 const START_CODE: [u8; 3] = [0, 0, 1];
 /// No picture comes near this.
-pub(super) const MOST_PACKET_BYTES: usize = 256 << 20;
+const MOST_PACKET_BYTES: usize = 256 << 20;
+
+/// Refuses a packet before it is read.
+pub(super) fn check_length(bytes: u64) -> Result<()> {
+    match bytes <= MOST_PACKET_BYTES as u64 {
+        true => Ok(()),
+        false => {
+            Err(unreadable!("a packet of {bytes} bytes is over {} MiB", MOST_PACKET_BYTES >> 20))
+        }
+    }
+}
 
 /// Bytes, with the microseconds of their picture if they are a whole one.
 pub(super) type Packet = (Vec<u8>, Option<i64>);

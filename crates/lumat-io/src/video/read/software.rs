@@ -4,13 +4,13 @@ use std::io::Read;
 use std::time::Duration;
 
 use lumat_core::SampleType::{U8, U16};
-use lumat_core::{Color, Device, Image, PixelFormat, Result, SampleType, Size};
+use lumat_core::{Color, Device, Image, PixelFormat, Result, SampleType, Size, unreadable};
 
 use super::feed::Feed;
 use super::finish::Finish;
 use super::mailbox::{Mailbox, Poll};
 use super::{Frames, Opened, Request, Timed, VideoDecoder};
-use crate::input::{io_error, unreadable};
+use crate::input::io_error;
 use crate::pixels::bytes_mut;
 use crate::video::ffmpeg::{keeping_times, words};
 use crate::video::yuv::{self, Encoding, Planes};

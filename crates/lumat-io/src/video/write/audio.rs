@@ -4,11 +4,10 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::time::Duration;
 
-use lumat_core::Result;
+use lumat_core::{Result, unreadable};
 use tempfile::TempPath;
 
 use crate::VideoReader;
-use crate::input::unreadable;
 use crate::video::ffmpeg::{Process, keeping_times, nut, words};
 use crate::video::names::{Source, as_file, extension_of, raw_codec};
 

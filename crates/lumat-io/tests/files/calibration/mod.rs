@@ -54,7 +54,7 @@ fn read(texts: &[&str]) -> Result<StereoCalibration> {
 }
 
 fn rectifier(rig: &StereoCalibration, size: (usize, usize)) -> Result<Rectifier> {
-    Rectifier::new(rig, size.into(), &RectifierOptions::default())
+    Rectifier::new(rig, size, &RectifierOptions::default())
 }
 
 #[track_caller]
@@ -147,6 +147,8 @@ fn options_and_keys_settle_what_is_ambiguous() {
     let in_unit = options().unit(LengthUnit::Millimetres);
     assert_is_the_rig(&read_with(&[INTRINSICS, &millimetres], &in_unit).unwrap());
     assert_is_the_rig(&read(&[INTRINSICS, &format!("{millimetres}unit: mm")]).unwrap());
+    let squares = EXTRINSICS.replace("-0.12", "-4.8");
+    assert_is_the_rig(&read_with(&[INTRINSICS, &squares], &options().square(0.025)).unwrap());
 
     let four = INTRINSICS.replace("2, 0. ]", "2 ]").replace("01, 0. ]", "01 ]");
     let fisheye = Distortion::Fisheye([-0.25, 0.08, 0.001, -0.002]);

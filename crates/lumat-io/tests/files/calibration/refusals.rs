@@ -64,7 +64,7 @@ fn damaged_and_outsized_files_are_refused() {
     assert_refused(read(&["name: rig"]), "no camera was found");
     assert_refused(read(&[&KALIBR.replacen("  camera", "\tcamera", 1)]), "not tabs");
     assert_refused(read(&["\u{89}PNG\0\0"]), "not text");
-    assert_refused(read(&["a: 1\nM1: [1, 2\nD1: [3]"]), "damaged YAML at line 3");
+    assert_refused(read(&["a: 1\nM1: [1, 2\nD1: [3]"]), "damaged YAML or JSON at line 3");
     assert_refused(read(&[&XML[..XML.len() - 18]]), "cut short");
     assert_refused(read(&["<a><b></a>"]), "<b> ends with </a>");
     assert_refused(read(&[&" ".repeat((4 << 20) + 1)]), "over 4 MiB");

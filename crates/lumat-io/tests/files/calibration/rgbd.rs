@@ -23,6 +23,9 @@ const ROS_COLOR: &str = "height: 720\nwidth: 1280\ndistortion_model: plumb_bob
 d: [-0.05, 0.06, 0.001, -0.002, -0.02]\nk: [915, 0, 637, 0, 916, 363, 0, 0, 1]\n";
 const ROS_POSE: &str = "header:\n  frame_id: \"depth_to_color_extrinsics\"
 rotation: [0.96, 0.28, 0, -0.28, 0.96, 0, 0, 0, 1]\ntranslation: [0.025, 0, 0.001]\n---\n";
+const PASTED: &str = "depth: [ 848x480  p[423 238]  f[425 426]  Brown Conrady [0 0 0 0 0] ]
+color_intrinsics = [ 1280x720  p[637 363]  f[915 916]  Inverse Brown Conrady [-0.05 0.06 0.001 -0.002 -0.02] ]
+rotation: [0.96, 0.28, 0, -0.28, 0.96, 0, 0, 0, 1]\ntranslation: [0.025, 0, 0.001]";
 const OPEN3D: &str = r#"{"width": 1280, "height": 720, "depth_scale": 4000.0,
   "intrinsic_matrix": [915, 0, 0, 0, 916, 0, 637, 363, 1]}"#;
 
@@ -52,6 +55,8 @@ fn every_format_gives_the_same_cameras() {
         &[&as_saved(PRINTOUT)],
         &[&as_saved(JSON)],
         &[&numbered],
+        &[PASTED],
+        &[&as_saved(PASTED)],
         &[ROS_COLOR, ROS_POSE, ROS_DEPTH],
     ] {
         let rig = read(texts, &in_modes()).unwrap();

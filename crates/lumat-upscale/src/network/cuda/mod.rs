@@ -4,7 +4,7 @@ mod form;
 mod packing;
 mod tuning;
 
-use lumat_core::gpu::{Source, Table};
+use lumat_core::gpu::{Source, Table, WARP};
 use lumat_core::kernel::{BuiltIn, Constant};
 use lumat_core::{
     Image, ImageView, ImageViewMut, Launch, PixelFormat, Result, SampleType, Size, arguments,
@@ -35,7 +35,6 @@ static WGMMA: BuiltIn = BuiltIn::new(&WGMMA_SOURCE, "lumat::conv::convolve_wgmma
 static FLOAT: BuiltIn = BuiltIn::new(&FLOAT_SOURCE, "lumat::conv::convolve_float");
 static LAST: BuiltIn = BuiltIn::new(&LAST_SOURCE, "lumat::conv::last_layer");
 
-const WARP: usize = 32;
 /// As in `conv_first.cu`.
 const FIRST_TILE: Size = Size::new(64, 32);
 const FIRST_THREADS: usize = 256;

@@ -1,9 +1,10 @@
 //! How the tensor-core layers divide their work. These were the quickest on an H100, within the
 //! shared memory of each form's GPUs.
 
+use lumat_core::gpu::WARP;
 use lumat_core::kernel::Constant;
 
-use super::{Form, WARP};
+use super::Form;
 
 /// The pixels across a tile.
 pub(super) const TILE_WIDTH: usize = 16;

@@ -6,15 +6,15 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Simd, i32x16, mask32x16, u32x16};
-use lumat_core::cpu;
+use lumat_core::cpu::set_bits;
 use lumat_core::lists::key;
-use lumat_core::{ImageView, Result, Size, with_simd};
+use lumat_core::{ImageView, Result, Size, cpu, with_simd};
 
 use super::model::{Kind, Model, Node, Stage};
 use crate::common::ordered;
 use crate::detection::scans::{Scan, Scans};
 use crate::frames::Kept;
-use crate::lanes::{Floats, LANES, columns, set_bits};
+use crate::lanes::{Floats, LANES, columns};
 
 type Words<S> = u32x16<S>;
 type Mask<S> = mask32x16<S>;

@@ -1,10 +1,9 @@
 //! OpenCV's two forms of a cascade's file.
 
-use lumat_core::Result;
+use lumat_core::{Result, unreadable};
 
 use super::model::{Branch, Builder, Kind, Model, Node, Tree};
 use super::xml::{self, Element};
-use crate::detection::model_file::damaged;
 
 pub(super) fn parse(text: &str) -> Result<Model> {
     let document = xml::parse(text)?;
@@ -12,7 +11,7 @@ pub(super) fn parse(text: &str) -> Result<Model> {
         .find("opencv_storage")
         .and_then(|it| it.children.iter().find(|it| it.find("stages").is_some()));
     let cascade = cascade.ok_or_else(|| {
-        damaged!("it is not a cascade's XML file, which has <opencv_storage> and <stages>")
+        unreadable!("it is not a cascade's XML file, which has <opencv_storage> and <stages>")
     })?;
     let (mut builder, features) = match cascade.find("size") {
         Some(size) => (Builder::new(Kind::Haar, size.exactly()?)?, None),
@@ -49,7 +48,9 @@ fn kind_of(cascade: &Element<'_>) -> Result<Kind> {
     match cascade.child("featureType")?.words().next().unwrap_or_default().trim_matches('"') {
         word if word.eq_ignore_ascii_case("haar") => Ok(Kind::Haar),
         word if word.eq_ignore_ascii_case("lbp") => Ok(Kind::Lbp),
-        word => Err(damaged!("its features are `{word:.40}`, and only HAAR and LBP are supported")),
+        word => {
+            Err(unreadable!("its features are `{word:.40}`, and only HAAR and LBP are supported"))
+        }
     }
 }
 
@@ -68,7 +69,7 @@ fn feature(builder: &Builder, element: &Element<'_>) -> Result<Node> {
 
 fn item<T: Copy>(items: &[T], index: f64, what: &str) -> Result<T> {
     let found = items.get(index as usize).filter(|_| index >= 0.0 && index.fract() == 0.0);
-    found.copied().ok_or_else(|| damaged!("there is no {what} {index} among {}", items.len()))
+    found.copied().ok_or_else(|| unreadable!("there is no {what} {index} among {}", items.len()))
 }
 
 fn add_stage(builder: &mut Builder, stage: &Element<'_>, features: &[Node]) -> Result<()> {
@@ -77,7 +78,7 @@ fn add_stage(builder: &mut Builder, stage: &Element<'_>, features: &[Node]) -> R
         let (numbers, leaves) =
             (tree.child("internalNodes")?.numbers()?, tree.child("leafValues")?.numbers()?);
         if numbers.len() % length != 0 {
-            return Err(damaged!(
+            return Err(unreadable!(
                 "<internalNodes> has {} number(s), and a node takes {length}",
                 numbers.len()
             ));
@@ -107,7 +108,7 @@ fn add_stage(builder: &mut Builder, stage: &Element<'_>, features: &[Node]) -> R
 
 fn add_old_stage(builder: &mut Builder, stage: &Element<'_>) -> Result<()> {
     if stage.find("next").is_some() && stage.number("next")? >= 0.0 {
-        return Err(damaged!("stages that branch are not supported"));
+        return Err(unreadable!("stages that branch are not supported"));
     }
     let node = |node: &Element<'_>| {
         let branch = |leaf: &str, child: &str| match node.find(child) {

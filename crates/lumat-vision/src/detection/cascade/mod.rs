@@ -42,6 +42,7 @@ plain_operation! {
     "cascade": CascadeOptions => |options| Cascade::new(&options), {
         outputs: &[Port::new("boxes", PortKind::Records)],
         keeps_buffers: true,
+        samples: &["gray u8: model=cascade.xml scale=1.5 neighbors=1"],
     }
     /// Finds faces, or whatever a cascade was trained on, as the boxes of `group_boxes`.
     ///

@@ -2,9 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use lumat_core::gpu::Table;
-use lumat_core::{Result, Size};
-
-use crate::detection::model_file::damaged;
+use lumat_core::{Result, Size, unreadable};
 
 /// The squares of a larger window would pass 32 bits.
 const MAX_WINDOW: f64 = 255.0;
@@ -76,7 +74,7 @@ pub(super) struct Builder {
 impl Builder {
     pub(super) fn new(kind: Kind, window @ [width, height]: [f64; 2]) -> Result<Self> {
         if !window.iter().all(|side| (3.0..=MAX_WINDOW).contains(side) && side.fract() == 0.0) {
-            return Err(damaged!(
+            return Err(unreadable!(
                 "a window's sides are from 3 to {MAX_WINDOW}, not {width}x{height}"
             ));
         }
@@ -93,7 +91,7 @@ impl Builder {
         {
             return Ok(rect.map(|it| it as u8));
         }
-        Err(damaged!("the rectangle {rect:?} does not lie in the window of {width}x{height}"))
+        Err(unreadable!("the rectangle {rect:?} does not lie in the window of {width}x{height}"))
     }
 
     pub(super) fn lbp(&self, rect @ [x, y, width, height]: [f64; 4]) -> Result<Node> {
@@ -106,7 +104,7 @@ impl Builder {
     /// Each of `rects` ends in its weight.
     pub(super) fn haar(&self, rects: &[[f64; 5]], is_tilted: bool) -> Result<Node> {
         if !(1..=3).contains(&rects.len()) {
-            return Err(damaged!("a feature has 1 to 3 rectangles, not {}", rects.len()));
+            return Err(unreadable!("a feature has 1 to 3 rectangles, not {}", rects.len()));
         }
         let mut node = Node { is_tilted: is_tilted.into(), ..Node::zeroed() };
         for (at, &[x, y, width, height, weight]) in rects.iter().enumerate() {
@@ -131,7 +129,7 @@ impl Builder {
         let first_tree = self.roots.len() as u32 - 1;
         for tree in trees {
             if !(1..=MAX_TREE).contains(&tree.len()) || self.nodes.len() + tree.len() > MAX_NODES {
-                return Err(damaged!(
+                return Err(unreadable!(
                     "a tree has 1 to {MAX_TREE} nodes, and a cascade at most {MAX_NODES}"
                 ));
             }
@@ -143,7 +141,7 @@ impl Builder {
                             node.children[side] = child as u32
                         }
                         Branch::Node(child) => {
-                            return Err(damaged!(
+                            return Err(unreadable!(
                                 "node {own} leads to {child}, which is no later node of its tree"
                             ));
                         }
@@ -154,7 +152,7 @@ impl Builder {
             self.roots.push(self.nodes.len() as u32);
         }
         if trees.is_empty() {
-            return Err(damaged!("it has no trees"));
+            return Err(unreadable!("it has no trees"));
         }
         let (end_tree, threshold) =
             (self.roots.len() as u32 - 1, ((threshold - LENIENCE) / unit).ceil() as i32);
@@ -164,7 +162,7 @@ impl Builder {
 
     pub(super) fn finish(self) -> Result<Model> {
         if self.stages.is_empty() {
-            return Err(damaged!("it has no stages"));
+            return Err(unreadable!("it has no stages"));
         }
         Ok(Model {
             kind: self.kind,

@@ -1,9 +1,9 @@
 //! XML as a tree of names and text.
 
-use lumat_core::Result;
+use lumat_core::{Result, unreadable};
 use xmlparser::{ElementEnd, Token, Tokenizer};
 
-use crate::detection::model_file::{damaged, number};
+use crate::detection::model_file::number;
 
 const MAX_DEPTH: usize = 16;
 /// OpenCV's largest cascade has a tenth of this.
@@ -30,12 +30,12 @@ pub(super) fn parse(text: &str) -> Result<Element<'_>> {
         let piece = piece.split_once("?>").filter(|_| index == 0).map_or(piece, |it| it.1);
         for token in Tokenizer::from_fragment(piece, 0..piece.len()) {
             match token
-                .map_err(|_| damaged!("it is not XML, or is damaged in <{:.40}>", open.name))?
+                .map_err(|_| unreadable!("it is not XML, or is damaged in <{:.40}>", open.name))?
             {
                 Token::ElementStart { local, .. } => {
                     count += 1;
                     if parents.len() == MAX_DEPTH || count > MAX_ELEMENTS {
-                        return Err(damaged!(
+                        return Err(unreadable!(
                             "a cascade has at most {MAX_ELEMENTS} elements, {MAX_DEPTH} deep"
                         ));
                     }
@@ -50,7 +50,7 @@ pub(super) fn parse(text: &str) -> Result<Element<'_>> {
                     let parent = parents
                         .pop()
                         .filter(|_| is_own)
-                        .ok_or_else(|| damaged!("<{:.40}> has the wrong end", open.name))?;
+                        .ok_or_else(|| unreadable!("<{:.40}> has the wrong end", open.name))?;
                     let child = std::mem::replace(&mut open, parent);
                     open.children.push(child);
                 }
@@ -62,7 +62,7 @@ pub(super) fn parse(text: &str) -> Result<Element<'_>> {
     if parents.is_empty() {
         Ok(open)
     } else {
-        Err(damaged!("the file is cut short, in <{:.40}>", open.name))
+        Err(unreadable!("the file is cut short, in <{:.40}>", open.name))
     }
 }
 
@@ -72,7 +72,7 @@ impl<'a> Element<'a> {
     }
 
     pub(super) fn child(&self, name: &str) -> Result<&Self> {
-        self.find(name).ok_or_else(|| damaged!("<{name}> is missing"))
+        self.find(name).ok_or_else(|| unreadable!("<{name}> is missing"))
     }
 
     pub(super) fn words(&self) -> impl Iterator<Item = &'a str> {
@@ -85,7 +85,7 @@ impl<'a> Element<'a> {
 
     pub(super) fn exactly<const COUNT: usize>(&self) -> Result<[f64; COUNT]> {
         let wrong = |found: Vec<_>| {
-            damaged!("<{:.40}> has {} number(s), and needs {COUNT}", self.name, found.len())
+            unreadable!("<{:.40}> has {} number(s), and needs {COUNT}", self.name, found.len())
         };
         self.numbers()?.try_into().map_err(wrong)
     }

@@ -1,11 +1,11 @@
 //! A linear model, and its files.
 
 use lumat_core::gpu::Table;
-use lumat_core::{Result, Size, ensure, invalid};
+use lumat_core::{Result, Size, ensure, invalid, unreadable};
 
 use super::HogOptions;
 use super::blocks::{blocks_in, check_window, descriptor_length};
-use crate::detection::model_file::{self, damaged, number};
+use crate::detection::model_file::{self, number};
 
 /// Those of OpenCV's two people detectors.
 const USUAL_WINDOWS: [Size; 2] = [Size::new(64, 128), Size::new(48, 96)];
@@ -84,11 +84,12 @@ fn parse(text: &str) -> Result<Stored> {
     let numbers = |list| words(list).map(number).collect::<Result<_>>();
     let Some((_, rest)) = text.split_once("svmdetector") else {
         if text.trim_start().starts_with(['<', '%']) {
-            return Err(damaged!("it has no `SVMDetector`; a cascade's file is for `cascade`"));
+            return Err(unreadable!("it has no `SVMDetector`; a cascade's file is for `cascade`"));
         }
         return Ok(Stored { numbers: numbers(text)?, ..Stored::default() });
     };
-    let (list, _) = rest.split_once([']', '<']).ok_or_else(|| damaged!("the file is cut short"))?;
+    let (list, _) =
+        rest.split_once([']', '<']).ok_or_else(|| unreadable!("the file is cut short"))?;
     // In XML, YAML and JSON alike, a key's values follow it until the next word.
     let values_of = |key: &str| {
         let after = words(text).skip_while(|word| !word.eq_ignore_ascii_case(key)).skip(1);
@@ -103,7 +104,7 @@ fn parse(text: &str) -> Result<Stored> {
     if let Some((key, wanted)) =
         FIXED.into_iter().chain(sigma).find(|(key, wanted)| differs(key, wanted))
     {
-        return Err(damaged!(
+        return Err(unreadable!(
             "its `{key}` is {:?}, and only {wanted:?} is supported",
             values_of(key)
         ));

@@ -4,6 +4,7 @@
 
 use fearless_simd::Simd;
 use fearless_simd::prelude::*;
+use lumat_core::cpu::set_bits;
 use lumat_core::gpu::Source;
 use lumat_core::kernel::BuiltIn;
 use lumat_core::lists::{Candidates, gather, key};
@@ -13,7 +14,7 @@ use super::blocks::{Blocks, CELL, FEATURES};
 use super::model::Model;
 use crate::common::{HEADER, ordered};
 use crate::detection::scans::Scan;
-use crate::lanes::{Floats, LANES, load, set_bits};
+use crate::lanes::{Floats, LANES, load};
 use crate::launches::over_tiles;
 
 pub(super) static SOURCE: Source = cuda_source!("hog_windows.cu", includes: [HEADER]);

@@ -2,11 +2,10 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Simd, u8x64};
-use lumat_core::cpu::{self, RowRing, rows_per_strip};
+use lumat_core::cpu::{self, RowRing, rows_per_strip, set_bits};
 use lumat_core::{ImageView, Result, Size, with_simd};
 
 use super::{RADIUS, Search};
-use crate::lanes::set_bits;
 
 const BYTES: usize = 64;
 /// From the top, clockwise, and from the corner of the circle's square.

@@ -27,7 +27,7 @@ options! {
         /// Whether a corner must be stronger than its eight neighbours.
         suppression: bool = true,
         /// The most corners to give. Unset, there is room for all.
-        limit: Option<u32> = None,
+        count: Option<u32> = None,
     }
 }
 
@@ -36,7 +36,7 @@ plain_operation! {
         operands: &[Port::optional("mask", PortKind::Image)],
         outputs: &[Port::new("corners", PortKind::Records)],
         keeps_buffers: true,
-        samples: &["gray u8: threshold=20", "rgb u8: mask=@gray.u8 suppression=false limit=900"],
+        samples: &["gray u8: threshold=20", "rgb u8: mask=@gray.u8 suppression=false count=900"],
     }
     /// Finds corners by the FAST test, 9 of 16, as rows of `x`, `y` and `response` in the order of the
     /// pixels.
@@ -55,7 +55,7 @@ impl Fast {
     /// Checks the options. Memory is taken by the first image, and kept while images are alike.
     pub fn new(options: &FastOptions) -> Result<Self> {
         within("threshold", options.threshold, 0..=255)?;
-        within("limit", options.limit.unwrap_or(1), 1..=u32::MAX)?;
+        within("count", options.count.unwrap_or(1), 1..=u32::MAX)?;
         Ok(Self { options: options.clone(), gray: Kept::default(), marks: Default::default() })
     }
 
@@ -75,7 +75,7 @@ impl Fast {
 
     fn find(&mut self, image: ImageView<'_>, mask: Option<ImageView<'_>>) -> Result<Records> {
         check_bytes(image.format()).and(check_mask(image, mask)).and(check_places(image.size()))?;
-        let FastOptions { threshold, suppression, limit } = self.options;
+        let FastOptions { threshold, suppression, count } = self.options;
         let image = self.gray.gray_of(image)?;
         let search = Search {
             image,
@@ -85,7 +85,7 @@ impl Fast {
             suppression,
             edge: RADIUS,
         };
-        let capacity = search.most_corners().min(limit.map_or(usize::MAX, |it| it as usize));
+        let capacity = search.most_corners().min(count.map_or(usize::MAX, |it| it as usize));
         let on_gpu = |marks: &mut cuda::Marks| marks.list(&search, capacity);
         on_device(image.device(), &mut self.marks, on_gpu, |_| {
             let corners = cpu::find(&search)?;

@@ -2,13 +2,13 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Simd, u32x16};
-use lumat_core::cpu::{self, rows_per_strip};
+use lumat_core::cpu::{self, rows_per_strip, set_bits};
 use lumat_core::lists::{key, key_parts};
 use lumat_core::{Records, Result, with_simd};
 
 use super::{DescriptorNorm, FURTHEST, Job, Rules, Set};
 use crate::common::host_records;
-use crate::lanes::{Floats, LANES, set_bits};
+use crate::lanes::{Floats, LANES};
 
 /// Queries that share each load, and hide each other's latency.
 const TOGETHER: usize = 4;

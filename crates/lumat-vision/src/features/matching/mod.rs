@@ -53,7 +53,7 @@ options! {
         /// Keep the nearest only if the query is the nearest to it in turn.
         cross_check: bool = false,
         /// The most matches to give, when they are all those within a radius.
-        limit: u32 = 1_000_000,
+        count: u32 = 1_000_000,
     }
 }
 
@@ -69,7 +69,7 @@ plain_operation! {
         outputs: &[Port::new("matches", PortKind::Records)],
         samples: &[
             "gray u8: query=@gray.u8.32x150 train=@gray.u8.32x333 k=5 radius=112",
-            "gray u8: query=@gray.u8.32x40 train=@gray.u8.32x99 radius=125 limit=700",
+            "gray u8: query=@gray.u8.32x40 train=@gray.u8.32x99 radius=125 count=700",
             "gray u8: query=@gray.u8.7x140 train=@gray.u8.7x70 norm=l1 cross_check=true",
             "gray u8: query=@gray.f32.20x3 train=@gray.f32.20x2 query_points=1,2;3,4;5,6 train_points=7,8;9,0 ratio=0.99",
         ],
@@ -187,11 +187,11 @@ impl Job<'_> {
 
 impl MatchDescriptors {
     fn rules(&self) -> Result<Rules> {
-        let Self { k, radius, ratio, cross_check, limit, .. } = *self;
+        let Self { k, radius, ratio, cross_check, count, .. } = *self;
         within("k", k.unwrap_or(1), 1..=256)?;
         within("radius", radius.unwrap_or(0.0), 0.0..=f64::INFINITY)?;
         within("ratio", ratio.unwrap_or(0.0), 0.0..=1.0)?;
-        within("limit", limit, 1..=1 << 30)?;
+        within("count", count, 1..=1 << 30)?;
         let tests_nearest = ratio.is_some() || cross_check;
         ensure!(
             !tests_nearest || k.unwrap_or(1) == 1,
@@ -261,7 +261,7 @@ impl MatchDescriptors {
         });
         let capacity = match rules.k {
             Some(k) => query.height() * k.min(train.height()),
-            None => query.height().saturating_mul(train.height()).min(self.limit as usize),
+            None => query.height().saturating_mul(train.height()).min(self.count as usize),
         };
         let job = Job {
             sets,

@@ -10,7 +10,7 @@ use lumat_core::cpu::for_each_strip;
 use lumat_core::{Color, Device, Image, PixelFormat, Result, SampleType, Size, ensure};
 use lumat_depth::{Camera, StereoCalibration};
 
-use crate::sample_picture::hash;
+use crate::samples::paint::hash;
 
 /// The distance between the cameras, in metres.
 const BASELINE: f32 = 0.125;

@@ -5,7 +5,7 @@
 
 use std::array::from_fn;
 
-use crate::sample_picture::{Rgb, hash, mix, noise};
+use crate::samples::paint::{Rgb, hash, mix, noise};
 
 type Vector = [f32; 3];
 

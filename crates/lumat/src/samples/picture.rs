@@ -1,12 +1,9 @@
 //! The picture that examples, the README and the benchmark use: balloons over a lake at sunset.
 
-use std::array::from_fn;
-use std::sync::Mutex;
-
-use lumat_core::cpu::for_each_strip;
+use lumat_core::cpu::for_each_strip_of;
 use lumat_core::{Device, Image, PixelFormat, Result, Size};
 
-pub(crate) type Rgb = [f32; 3];
+use super::paint::{Rgb, fractal, hash, mix, noise};
 
 // Places are in units of the picture's height, from the top of its centre line.
 const SHORE: f32 = 0.70;
@@ -42,7 +39,6 @@ fn draw(size: Size) -> Result<Image> {
     let pixel = 1.0 / size.height as f32;
     let across = |column: usize| (column as f32 + 0.5 - size.width as f32 / 2.0) * pixel;
     let scene = Scene { pixel };
-    let rows = Mutex::new(image.rows_mut::<u8>()?.enumerate());
     let paint = |(row, samples): (usize, &mut [u8])| {
         for (column, samples) in samples.chunks_exact_mut(3).enumerate() {
             let color = scene.color(across(column), (row as f32 + 0.5) * pixel);
@@ -52,9 +48,8 @@ fn draw(size: Size) -> Result<Image> {
             }
         }
     };
-    let next_row = |_| rows.lock().ok()?.next();
-    for_each_strip(size.height, size.width * PIXEL_COST, &|strip| {
-        strip.filter_map(next_row).for_each(paint);
+    for_each_strip_of(image.rows_mut::<u8>()?, size.width * PIXEL_COST, &|first, rows| {
+        (first..).zip(rows).for_each(paint);
     });
     Ok(image)
 }
@@ -137,37 +132,4 @@ impl Scene {
 /// `hypot` may round differently from one maths library to the next.
 fn length(x: f32, y: f32) -> f32 {
     (x * x + y * y).sqrt()
-}
-
-pub(crate) fn mix(from: Rgb, to: Rgb, share: f32) -> Rgb {
-    from_fn(|channel| from[channel] + (to[channel] - from[channel]) * share.clamp(0.0, 1.0))
-}
-
-/// A number from 0 to 1 for each point of a grid.
-pub(crate) fn hash(x: i32, y: i32) -> f32 {
-    let seed = (x as u32).wrapping_mul(0x9e37_79b1) ^ (y as u32).wrapping_mul(0x85eb_ca77);
-    let mixed = (seed ^ (seed >> 15)).wrapping_mul(0x2c1b_3c6d);
-    ((mixed ^ (mixed >> 13)).wrapping_mul(0x297a_2d39) >> 8) as f32 / (1 << 24) as f32
-}
-
-/// [`hash`], blended smoothly between the points.
-pub(crate) fn noise(x: f32, y: f32) -> f32 {
-    let [(column, right), (row, down)] = [x, y].map(|place| {
-        let cell = (place as i32).wrapping_sub(i32::from(place < 0.0));
-        let part = place - cell as f32;
-        (cell, part * part * (3.0 - 2.0 * part))
-    });
-    let along = |row| hash(column, row) * (1.0 - right) + hash(column.wrapping_add(1), row) * right;
-    along(row) * (1.0 - down) + along(row.wrapping_add(1)) * down
-}
-
-/// [`noise`] with ever finer and fainter detail.
-fn fractal(x: f32, y: f32, octaves: u32) -> f32 {
-    let (mut sum, mut weight, mut scale) = (0.0, 1.0, 1.0);
-    for _ in 0..octaves {
-        weight /= 2.0;
-        sum += weight * noise(x * scale, y * scale);
-        scale *= 2.17;
-    }
-    sum / (1.0 - weight)
 }
