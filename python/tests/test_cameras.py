@@ -179,7 +179,7 @@ def test_the_manual_runs(test_data: Path, tmp_path: Path, monkeypatch: pytest.Mo
         (tmp_path / path.name).write_bytes(path.read_bytes())
     frame = np.hstack([lm.imread(folder / f"{side}01.jpg") for side in ("left", "right")])
     monkeypatch.chdir(tmp_path)
-    lm.imwrite("frame.png", frame)
+    lm.imwrite("pair.png", frame)
     names = {"lm": lm}
     for snippet in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
         exec(snippet, names)  # noqa: S102

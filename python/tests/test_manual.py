@@ -34,7 +34,7 @@ STAND_INS = {
     "cargo run --release --": "lumat",
     "/dev/video2 --camera-size 1280x720": "in.mp4",
     "rtsp://camera/stream": "in.mp4",
-    "lumat bench": "lumat bench --size 160x128",
+    "lumat bench": "lumat bench --size 48x40",
     "VideoReader(0)": 'VideoReader("in.mp4")',
 }
 NEEDS_GPU = re.compile(r'"cuda"|--device cuda|kernel file=|--transfers')
@@ -120,9 +120,13 @@ def prepared(files, request, tmp_path, monkeypatch):
 
 
 def shell(line):
-    python = shlex.quote(sys.executable)
-    names = f'lumat() {{ {python} -m lumat "$@"; }}; python() {{ {python} "$@"; }}'
-    command = ["bash", "-c", f"{names}; export -f lumat python; {line}"]
+    """Runs `line` with this Python's `lumat` and `python`."""
+    folder, python = Path("programs").resolve(), shlex.quote(sys.executable)
+    folder.mkdir()
+    for name, command in {"lumat": f"{python} -m lumat", "python": python}.items():
+        (folder / name).write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+        (folder / name).chmod(0o755)
+    command = ["bash", "-c", f"PATH={shlex.quote(str(folder))}:$PATH; {line}"]
     done = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)
     assert done.returncode == 0, done.stderr
 
@@ -145,6 +149,8 @@ def test_command(line, prepared):
     in_ci = [found for start, found in IN_CI.items() if line.startswith(start)]
     if in_ci:
         assert in_ci[0] in (ROOT / ".ci/run").read_text()
+    elif "compute-sanitizer" in line and not shutil.which("compute-sanitizer"):
+        pytest.skip("there is no compute-sanitizer")
     else:
         shell(prepared(line))
 
@@ -165,7 +171,8 @@ def test_the_file_that_is_shown_whole():
     assert shown == [(ROOT / "crates/lumat-imgproc/src/solarize.rs").read_text()]
 
 
-def test_the_pictures_are_what_lumat_makes(tmp_path):
+def test_the_pictures_are_what_lumat_makes(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     shell(shlex.join(["bash", os.fspath(ROOT / "scripts/draw-pictures.sh"), os.fspath(tmp_path)]))
     for path in (ROOT / "docs/pictures").iterdir():
         np.testing.assert_array_equal(

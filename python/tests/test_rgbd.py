@@ -74,7 +74,7 @@ def test_an_infrared_pair_splits():
 
 def test_mistakes_are_explained():
     calibration = lm.sample_rgbd_calibration(SIZE)
-    with pytest.raises(ValueError, match="decimation"):
+    with pytest.raises(TypeError, match="decimation"):
         lm.RgbdProcessor(calibration, "cpu", decimate=2)
     with pytest.raises(ValueError, match="image size"):
         lm.RgbdCalibration.aligned(lm.Camera(calibration.depth.matrix))
