@@ -21,7 +21,8 @@ const FILES: [(&str, &str); 2] =
 pub(super) struct Call {
     pub(super) declaration: &'static Declaration,
     pub(super) format: PixelFormat,
-    pub(super) tolerance: f64,
+    /// Without one, only the sizes and formats of results are compared.
+    pub(super) tolerance: Option<f64>,
     /// The one size of input that it works at.
     pub(super) size: Option<Size>,
     pub(super) settings: Vec<(&'static str, String)>,
@@ -56,7 +57,7 @@ impl Call {
         Self {
             declaration,
             format: format_of(input[0], input[1]),
-            tolerance: tolerance.map_or(0.0, |text| text.parse().unwrap()),
+            tolerance: Some(tolerance.map_or(0.0, |text| text.parse().unwrap())),
             size: input.get(2).and_then(|word| word.parse().ok()),
             settings,
             operands: operands.into_iter().map(|(_, text)| text).collect(),
@@ -201,10 +202,12 @@ impl Call {
         match (found, expected) {
             (Ok(found), Ok(expected)) => {
                 assert_eq!(found.len(), expected.len(), "{case}");
-                let pairs = found.iter().zip(expected);
-                pairs.for_each(|(found, expected)| {
-                    assert_close(found, expected, self.tolerance, &case)
-                });
+                for (found, expected) in found.iter().zip(expected) {
+                    let [kind, expected_kind] =
+                        [found, expected].map(|it| (it.size(), it.format()));
+                    assert_eq!(kind, expected_kind, "{case}");
+                    self.tolerance.inspect(|&it| assert_close(found, expected, it, &case));
+                }
             }
             (Err(found), Err(expected)) => {
                 assert_eq!(found.kind(), expected.kind(), "{case}: {found}")

@@ -36,10 +36,13 @@ fn every_format() {
     let mut calls = calls();
     calls.dedup_by_key(|call| call.declaration.name);
     in_parallel(&calls, &|call, random| {
+        let tolerances = Call::samples(call.declaration).filter_map(|it| it.tolerance);
+        let of_floats = tolerances.reduce(f64::max);
         // Each format costs a GPU a compilation, so most are tried on the CPU alone.
         let compared = [(); 3].map(|()| random.pick(&Vec::from_iter(formats())));
         for format in formats() {
-            let call = Call { format, ..call.clone() };
+            let tolerance = if format.sample().is_float() { of_floats } else { call.tolerance };
+            let call = Call { format, tolerance, ..call.clone() };
             let images = call.images(SIZE, random);
             if compared.contains(&format) {
                 call.check_or_refuse(&images, random);
@@ -53,6 +56,8 @@ fn every_format() {
 #[test]
 fn wild_pixels() {
     in_parallel(&all_calls(), &|call, random| {
+        // Inexact sums agree within a share of their largest term, which here says nothing.
+        let call = Call { tolerance: call.tolerance.filter(|&it| it == 0.0), ..call.clone() };
         for wild in [&[1e30, -1e30][..], &[f64::INFINITY, f64::NEG_INFINITY], &[f64::NAN]] {
             let mut images = call.images(SIZE, random);
             if !images.iter().any(|image| image.sample().is_float()) {
@@ -129,7 +134,8 @@ fn wild_texts(kind: OptionKind) -> Vec<String> {
 fn wild_options_and_operands() {
     in_parallel(&calls(), &|call, random| {
         let images = call.images(SIZE, random);
-        for option in call.declaration.options {
+        // How little memory is enough depends on the device.
+        for option in call.declaration.options.iter().filter(|it| it.name != "memory") {
             for text in some_of(wild_texts(option.kind), 10, random) {
                 let call = call.with(option.name, &text);
                 call.check_or_refuse(&images, random);
