@@ -55,10 +55,13 @@ fn every_format() {
 
 #[test]
 fn wild_pixels() {
+    // Their devices add in different orders, which decides what is left when huge terms cancel.
+    const REORDERING: [&str; 4] = ["dft", "gemm", "integral", "reduce"];
     in_parallel(&all_calls(), &|call, random| {
-        // Inexact sums agree within a share of their largest term, which here says nothing.
-        let call = Call { tolerance: call.tolerance.filter(|&it| it == 0.0), ..call.clone() };
         for wild in [&[1e30, -1e30][..], &[f64::INFINITY, f64::NEG_INFINITY], &[f64::NAN]] {
+            let cancels = wild.len() > 1 && REORDERING.contains(&call.declaration.name);
+            let tolerance = call.tolerance.filter(|&it| it == 0.0 || !cancels);
+            let call = Call { tolerance, ..call.clone() };
             let mut images = call.images(SIZE, random);
             if !images.iter().any(|image| image.sample().is_float()) {
                 return;
