@@ -9,11 +9,14 @@ use lumat_core::SampleType::{F32, I16, U8};
 use lumat_core::cpu::{self, Scratch};
 use lumat_core::engine::{Chain, Code, Margins, RowSink, RowSource, Sampler};
 use lumat_core::{Result, Sample, SampleType, Size, with_simd};
+use smallvec::SmallVec;
 
 use super::halves::{self, Finish};
 use super::marching::{MAX_SIDE, Marching};
 use super::rows::{self, BLOCK, entering};
 use super::{Correlation, Weights};
+
+type Taps<'a, T> = SmallVec<[(&'a [T], u16); MAX_SIDE + 1]>;
 
 /// Adds the filter to the chain, with a result of u8, i16 or f32, if its weights allow.
 pub(super) fn try_extend(
@@ -121,7 +124,9 @@ impl Sampler for SeparableBytes {
     fn run_strip(&self, _: usize, strip: Range<usize>, source: &mut RowSource, sink: &mut RowSink) {
         let Marching { input, margins, step } = self.shape;
         let (channels, tall) = (input.format().channels(), self.column.len());
-        let padded = (margins.left + input.size().width + margins.right) * channels;
+        // The first pixel inside lands on a cache line, where rows are copied faster.
+        let lead = (margins.left * channels).wrapping_neg() % BLOCK;
+        let padded = lead + (margins.left + input.size().width + margins.right) * channels;
         let samples = input.size().width.next_multiple_of(step) * channels;
         let mut ring = rows::ring::<u8>(tall, padded + 2 * BLOCK);
         let [mut columns, mut pairs, mut sums, mut full] = <[Scratch; 4]>::default();
@@ -132,30 +137,31 @@ impl Sampler for SeparableBytes {
         let is_narrow = most <= if self.is_signed { 0x7fff } else { 0xff00 };
         // Multiplying pairs takes signed numbers, so unsigned ones are lowered by half their range.
         let lowered = if is_narrow || self.is_signed { 0 } else { 0x8000 };
-        let direct = self.finish(most);
+        let (direct, down, across) = (self.finish(most), nonzero(&self.column), nonzero(&self.row));
 
         for y in strip.clone() {
             let entering = entering(&strip, y, step, margins.top, tall);
             for row in entering.clone() {
-                input.read_row(source, row, margins.left, &mut ring.row_mut(row)[..padded]);
+                input.read_row(source, row, margins.left, &mut ring.row_mut(row)[lead..padded]);
             }
-            let window = (entering.end - tall as isize..).map(|row| ring.row::<u8>(row));
-            let (taps, count) = nonzero(window, &self.column);
+            let (top, mut taps) = (entering.end - tall as isize, Taps::new());
+            taps.extend(down.iter().map(|&(at, weight)| (ring.row(top + at as isize), weight)));
             let ahead = input.address_of_row(source, entering.end);
             let mut finish = |output: &mut [u8]| {
-                let ahead = [ahead, output.as_ptr()];
-                halves::down(&taps[..count], lowered, &mut columns[..read], ahead);
+                halves::down(&taps, lowered, &mut columns[..read], [ahead, output.as_ptr()]);
+                let columns = &columns[lead..];
                 if !is_narrow {
                     let sums = sums.values(blocks);
                     self.wide_across(columns, lowered, pairs.values(columns.len()), sums);
                     return self.round::<i32>(cast_slice(sums), output);
                 }
-                let (taps, count) = nonzero((0..).map(|tap| &columns[tap * channels..]), &self.row);
+                let mut taps = Taps::new();
+                taps.extend(across.iter().map(|&(at, weight)| (&columns[at * channels..], weight)));
                 if let Some(direct) = direct {
-                    return halves::across(&taps[..count], direct, output);
+                    return halves::across(&taps, direct, output);
                 }
                 let sums = sums.values::<u16>(blocks);
-                halves::across(&taps[..count], Finish::Sum, cast_slice_mut(sums));
+                halves::across(&taps, Finish::Sum, cast_slice_mut(sums));
                 match self.is_signed {
                     true => self.round::<i16>(cast_slice(sums), output),
                     false => self.round::<u16>(cast_slice(sums), output),
@@ -231,17 +237,9 @@ impl SeparableBytes {
     }
 }
 
-/// The rows whose weights are not 0, and how many they are. Negative weights wrap around.
-fn nonzero<'a, T>(
-    rows: impl Iterator<Item = &'a [T]>,
-    weights: &[i32],
-) -> ([(&'a [T], u16); MAX_SIDE], usize) {
-    let (mut taps, mut count) = ([(&[][..], 0); MAX_SIDE], 0);
-    for (&weight, row) in weights.iter().zip(rows).filter(|(weight, _)| **weight != 0) {
-        taps[count] = (row, weight as u16);
-        count += 1;
-    }
-    (taps, count)
+/// The places of the weights that are not 0, with those. Negative weights wrap around.
+fn nonzero(weights: &[i32]) -> Vec<(usize, u16)> {
+    weights.iter().map(|&weight| weight as u16).enumerate().filter(|tap| tap.1 != 0).collect()
 }
 
 #[inline(always)]

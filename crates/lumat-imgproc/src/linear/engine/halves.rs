@@ -24,56 +24,79 @@ pub(super) enum Finish {
 
 /// Fills `sums`, which is whole blocks long. The bytes from each of `ahead` on are fetched meanwhile.
 pub(super) fn down(taps: Taps<'_, u8>, start: u16, sums: &mut [u16], ahead: [*const u8; 2]) {
-    with_simd!(simd => {
+    with_simd!(simd => unrolled(taps, sums.len(), #[inline(always)] move |taps| {
         for (index, block) in sums.as_chunks_mut::<BLOCK>().0.iter_mut().enumerate() {
             ahead.iter().for_each(|start| cpu::prefetch(start.wrapping_add(index * BLOCK)));
             let mut totals = (u16x32::splat(simd, start), u16x32::splat(simd, start));
             for &(row, weight) in taps {
-                let (low, high) = u8x64::from_slice(simd, &row[index * BLOCK..][..BLOCK]).widen();
+                let (low, high) = u8x64::from_slice(simd, &row.as_chunks::<BLOCK>().0[index]).widen();
                 totals = (totals.0 + low * weight, totals.1 + high * weight);
             }
             store(totals, block);
         }
-    });
+    }));
 }
 
 pub(super) fn across(taps: Taps<'_, u16>, finish: Finish, output: &mut [u8]) {
-    with_simd!(simd => match finish {
-        Finish::Sum => for_each_block(cast_slice_mut(output), #[inline(always)] |first, block| {
-            store(weigh(simd, taps, first, 0), block);
-        }),
-        Finish::Shifted(bits) => for_each_block(output, #[inline(always)] |first, block| {
-            let (low, high) = weigh(simd, taps, first, 1 << bits >> 1);
+    let samples = if matches!(finish, Finish::Sum) { output.len() / 2 } else { output.len() };
+    let length = samples.next_multiple_of(BLOCK);
+    with_simd!(simd => unrolled(taps, length, #[inline(always)] move |taps| match finish {
+        Finish::Sum => {
+            // The pass down has fetched a byte for each sample, which is the first half.
+            let rest = output[samples..].as_ptr();
+            for_each_block(cast_slice_mut(output), #[inline(always)] |index, block| {
+                cpu::prefetch(rest.wrapping_add(index * BLOCK));
+                store(weigh(simd, taps, index, 0), block);
+            });
+        }
+        Finish::Shifted(bits) => for_each_block(output, #[inline(always)] |index, block| {
+            let (low, high) = weigh(simd, taps, index, 1 << bits >> 1);
             (low >> bits).saturating_narrow(high >> bits).store_slice(block);
         }),
         Finish::Divided(divisor) => {
             let bits = 16 + divisor.ilog2();
             let inverse = (1u32 << bits).div_ceil(divisor.into()) as u16;
-            for_each_block(output, #[inline(always)] |first, block| {
-                let (low, high) = weigh(simd, taps, first, divisor / 2);
+            for_each_block(output, #[inline(always)] |index, block| {
+                let (low, high) = weigh(simd, taps, index, divisor / 2);
                 let (low, high) = (high_product(low, inverse), high_product(high, inverse));
                 (low >> (bits - 16)).saturating_narrow(high >> (bits - 16)).store_slice(block);
             });
         }
-    });
+    }));
 }
 
-/// Has `fill` compute each block of `output`, given its place. The last may be cut short.
+/// Runs `pass` on taps whose rows have at least `length` samples. The usual counts of taps get a copy
+/// of its code each, with the weights in registers and one check of bounds, which is twice as fast.
+#[inline(always)]
+fn unrolled<'a, T>(taps: Taps<'a, T>, length: usize, pass: impl FnOnce(Taps<'_, T>)) {
+    let cut = |(row, weight): (&'a [T], u16)| (&row[..length], weight);
+    match *taps {
+        [a, b] => pass(&[cut(a), cut(b)]),
+        [a, b, c] => pass(&[cut(a), cut(b), cut(c)]),
+        [a, b, c, d, e] => pass(&[cut(a), cut(b), cut(c), cut(d), cut(e)]),
+        _ => pass(taps),
+    }
+}
+
+/// Has `fill` compute each block of `output`, given its index. The last may be cut short.
 #[inline(always)]
 fn for_each_block<T: Copy + Default>(output: &mut [T], fill: impl Fn(usize, &mut [T; BLOCK])) {
     let (whole, rest) = output.as_chunks_mut::<BLOCK>();
-    let mut last = [T::default(); BLOCK];
-    for index in 0..whole.len() + usize::from(!rest.is_empty()) {
-        fill(index * BLOCK, whole.get_mut(index).unwrap_or(&mut last));
+    for (index, block) in whole.iter_mut().enumerate() {
+        fill(index, block);
     }
-    rest.copy_from_slice(&last[..rest.len()]);
+    if !rest.is_empty() {
+        let mut last = [T::default(); BLOCK];
+        fill(whole.len(), &mut last);
+        rest.copy_from_slice(&last[..rest.len()]);
+    }
 }
 
 #[inline(always)]
-fn weigh<S: Simd>(simd: S, taps: Taps<'_, u16>, first: usize, start: u16) -> Block<S> {
+fn weigh<S: Simd>(simd: S, taps: Taps<'_, u16>, index: usize, start: u16) -> Block<S> {
     let mut totals = (u16x32::splat(simd, start), u16x32::splat(simd, start));
     for &(row, weight) in taps {
-        let (low, high) = row[first..first + BLOCK].split_at(BLOCK / 2);
+        let (low, high) = row.as_chunks::<BLOCK>().0[index].split_at(BLOCK / 2);
         totals.0 += u16x32::from_slice(simd, low) * weight;
         totals.1 += u16x32::from_slice(simd, high) * weight;
     }
