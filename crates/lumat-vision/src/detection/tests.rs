@@ -118,13 +118,18 @@ fn real_cascades_hit_alike_on_every_device() {
     ] {
         fill(face.crop_mut(Rect::new(rect[0], rect[1], rect[2], rect[3])).unwrap(), level).unwrap();
     }
+    // A GPU has no room for all its sizes at once.
+    let mut wide = Image::zeros((9000, 300), face.format(), Device::Cpu).unwrap();
+    copy_into(&face, wide.crop_mut(Rect::new(8700, 100, 200, 160)).unwrap()).unwrap();
     for name in ["haarcascade_frontalface_alt2.xml", "lbpcascade_frontalface.xml"] {
         let mut cascade =
             Cascade::new(&CascadeOptions::default().model(folder.join(name)).neighbors(0)).unwrap();
-        let expected = cascade.detect(&face).unwrap().read().unwrap();
-        assert!(!expected.is_empty(), "{name}");
-        for face in devices().into_iter().map(|device| face.to(device).unwrap()) {
-            assert_eq!(cascade.detect(&face).unwrap().read().unwrap(), expected, "{name}");
+        for image in [&face, &wide] {
+            let expected = cascade.detect(image).unwrap().read().unwrap();
+            assert!(!expected.is_empty(), "{name}");
+            for image in devices().into_iter().map(|device| image.to(device).unwrap()) {
+                assert_eq!(cascade.detect(&image).unwrap().read().unwrap(), expected, "{name}");
+            }
         }
     }
 }

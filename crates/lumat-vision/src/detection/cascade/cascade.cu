@@ -1,10 +1,11 @@
-// A cascade at one size. A thread takes a window through the first stages. Once few of a warp's are
-// left, the warp takes them one by one, with a lane for each tree. Scattered loads limit the speed.
-#include "vision.cuh"
+// A cascade at several sizes, with a row of blocks for each. A thread takes a window through the
+// first stages. Once few of a warp's are left, the warp takes them one by one, with a lane for each
+// tree. Scattered loads limit the speed.
+#include "scan.cuh"
 
 constexpr int THREADS = 256, FEW = 8;
 
-struct Rect {
+struct alignas(4) Rect {
     u8 x, y, width, height;
 };
 
@@ -81,24 +82,32 @@ template <bool IS_LBP> struct Window {
             u32 reached = 0;
             do {
                 const Node& node = root[reached];
-                const int side = !goes_left(node);
-                sum += node.leaves[side], reached = node.children[side];
+                // Both sides are loaded early, so that nothing waits for the choice.
+                const uint4 sides = *reinterpret_cast<const uint4*>(node.children);
+                const bool is_left = goes_left(node);
+                reached = is_left ? sides.x : sides.y, sum += is_left ? sides.z : sides.w;
             } while (reached);
         }
         return sum;
     }
 };
 
+// The sums of the scans from `first_scan` on lie one below another.
 template <bool IS_LBP>
 __global__ __launch_bounds__(THREADS) void search_windows(
-    Image<const u32> sums, int plane, const Stage* __restrict__ stages, int stage_count,
-    const u32* __restrict__ roots, const Node* __restrict__ nodes, int width, int height,
-    int across, int down, int step, u32 first_number, Key* keys, u32* found) {
+    Image<const u32> sums, const Scan* __restrict__ scans, int first_scan,
+    const Stage* __restrict__ stages, int stage_count, const u32* __restrict__ roots,
+    const Node* __restrict__ nodes, int width, int height, Key* keys, u32* found) {
+    const Scan& scan = scans[first_scan + blockIdx.y];
+    const int across = scan.across, step = scan.step, plane = scan.size[0] + 1;
     const Position corner = corner_of<WARP, THREADS / WARP>(blockIdx.x, across);
     const int x = corner.x + lane(), y = corner.y + threadIdx.x / WARP;
-    if (y >= down) return;
+    if (y >= scan.down) return;
+    int above = 0;
+    for (u32 at = lane(); at < blockIdx.y; at += WARP) above += scans[first_scan + at].size[1] + 1;
+    const u32* const row = sums.row(warp_sum(above) + y * step);
     const auto window_at = [&](int column) {
-        return Window<IS_LBP>{&sums.at(column * step, y * step), sums.pitch / 4, plane, 1};
+        return Window<IS_LBP>{row + column * step, sums.pitch / 4, plane, 1};
     };
     auto own = window_at(min(x, across - 1));
     bool is_alive = own.measure(width, height) && x < across;
@@ -127,6 +136,6 @@ __global__ __launch_bounds__(THREADS) void search_windows(
     }
     if (is_alive) {
         const f32 score = total * stages[stage_count - 1].unit;
-        append(keys, found, Key::of(ordered(score), first_number + y * across + x));
+        append(keys, found, Key::of(ordered(score), scan.first + y * across + x));
     }
 }

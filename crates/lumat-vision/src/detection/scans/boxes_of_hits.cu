@@ -1,10 +1,5 @@
 // The box of each hit, with a thread for each.
-#include "vision.cuh"
-
-struct Scan {
-    f64 scale;
-    u32 first, across, down, step, padding, size[2], reach[2], is_single;
-};
+#include "scan.cuh"
 
 __global__ void boxes_of_hits(const Key* keys, const u32* found, u32 capacity, f64* rows,
                               int* count, const Scan* scans, int scan_count) {

@@ -14,12 +14,13 @@ use crate::common::{HEADER, from_ordered};
 use crate::frames::Kept;
 use crate::reduce::reduce;
 
-static SOURCE: Source = cuda_source!("boxes_of_hits.cu", includes: [HEADER]);
+pub(super) static SCAN: Source = cuda_source!("scan.cuh", includes: [HEADER]);
+static SOURCE: Source = cuda_source!("boxes_of_hits.cu", includes: [SCAN]);
 static WRITE: BuiltIn = BuiltIn::new(&SOURCE, "boxes_of_hits");
 
 const COLUMNS: &[&str; 5] = &["x", "y", "width", "height", "score"];
 
-/// The windows at one size. As in boxes_of_hits.cu.
+/// The windows at one size. As in scan.cuh.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Scan {
