@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use lumat::{
-    AddWeighted, AlignTo, Color, ColorDepth, Convert, Device, Error, Image, PixelFormat, Result,
-    RgbdCalibration, RgbdCalibrationOptions, RgbdFrame, RgbdProcessor, RgbdProcessorOptions,
-    SampleType, Size, Stream,
+    AddWeighted, AlignTo, Color, ColorDepth, Convert, CountNonzero, Device, Error, Image,
+    PixelFormat, Result, RgbdCalibration, RgbdCalibrationOptions, RgbdFrame, RgbdProcessor,
+    RgbdProcessorOptions, SampleType, Size, Stream,
 };
 use lumat_core::ensure;
 use lumat_cuda::lock;
@@ -60,7 +60,7 @@ impl<'a> Workers<'a> {
         let (depth, color) = self.read(frame)?;
         let results = self.process(&depth, color.as_ref());
         let results = results.map_err(|error| error.context(frame.depth.display()))?;
-        if results.depth.to_vec::<u16>()?.iter().all(|&depth| depth == 0) {
+        if lumat::count_nonzero(&results.depth, &CountNonzero::default())?.read()? == [0.0] {
             console::note(format_args!(
                 "warning: {}: no pixel has depth; distances are in metres, and so is --unit",
                 frame.depth.display()

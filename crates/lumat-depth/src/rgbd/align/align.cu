@@ -139,7 +139,8 @@ __global__ void resolve_depth(Image<i32> nearness, Image<u16> target) {
     if (!target.contains(x, at.y)) return;
     int4* const run = reinterpret_cast<int4*>(nearness.row(at.y) + x);
     const int4 near = *run;
-    *run = {};
+    // A store that does not wait for the load to its place is several times slower.
+    if (near.x | near.y | near.z | near.w) *run = {};
     const u16 depths[RUN] = {u16(-near.x), u16(-near.y), u16(-near.z), u16(-near.w)};
     u16* const first = target.row(at.y) + x;
     if (x + RUN <= target.width && u64(first) % sizeof(ushort4) == 0) {

@@ -1,6 +1,8 @@
 //! The images that a processor keeps, and how frames get to its device and back.
 
-use lumat_core::{Device, Image, ImageView, PixelFormat, Result, Rows, RowsMut, Size, copy_into};
+use lumat_core::{
+    Device, Image, ImageView, PixelFormat, Result, Rows, RowsMut, Size, Stream, copy_into,
+};
 
 /// The kind of memory that an image lies in.
 #[derive(Clone, Copy, PartialEq)]
@@ -129,11 +131,13 @@ pub(super) struct Outlet {
 impl Outlet {
     pub(super) const EMPTY: Self = Self { computed: Slot::EMPTY, downloaded: Slot::EMPTY };
 
-    /// Has `compute` write the result, and sends that on its way. Gives it as it lies on the device.
+    /// Has `compute` write the result, and downloads it on `stream` if that is wanted. Gives it as it
+    /// lies on the device.
     pub(super) fn fill(
         &mut self,
         (size, format): (Size, PixelFormat),
         route: Route,
+        stream: &Stream,
         compute: impl FnOnce(&mut Image) -> Result<()>,
     ) -> Result<ImageView<'_>> {
         let Route { device, is_mapped, downloads } = route;
@@ -141,7 +145,7 @@ impl Outlet {
         let result = self.computed.fit(size, format, home)?;
         compute(result)?;
         if downloads && !is_mapped && device != Device::Cpu {
-            self.downloaded.copy_of(result.view(), Home::PinnedFor(device))?;
+            stream.scope(|| self.downloaded.copy_of(result.view(), Home::PinnedFor(device)))?;
         }
         Ok(result.view())
     }

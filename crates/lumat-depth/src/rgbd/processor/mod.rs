@@ -45,8 +45,9 @@ pub struct RgbdProcessor {
     aligner: Aligner,
     filters: Filters,
     to_points: DepthToPoints,
-    /// Colour has a stream of its own, so that it goes up while the depth's results come down.
-    streams: [Stream; 2],
+    /// Depth comes down on the first, so that the points need not wait for that on the second. Colour
+    /// goes up on the third meanwhile.
+    streams: [Stream; 3],
     nap: Nap,
     depth_in: Inlet,
     color_in: Inlet,
@@ -86,8 +87,8 @@ impl RgbdProcessor {
             aligner: Aligner::new(&filtered).occlusion(options.occlusion),
             filters: Filters::new(calibration, options)?,
             to_points: DepthToPoints::new(&to_points.unit(calibration.unit()))?,
-            streams: [Stream::new(device)?, Stream::new(device)?],
-            nap: Nap::default(),
+            streams: [Stream::new(device)?, Stream::new(device)?, Stream::new(device)?],
+            nap: Nap::new(),
             depth_in: Inlet::EMPTY,
             color_in: Inlet::EMPTY,
             converted: Slot::EMPTY,
@@ -162,30 +163,33 @@ impl RgbdProcessor {
             check_size("colour", color.size(), self.calibration.color_size())?;
         }
         let (size, route) = (self.camera().size.expect("a calibration has sizes"), self.route);
-        let Self { options, aligner, streams: [depth_stream, color_stream], .. } = self;
+        let Self { options, aligner, streams: [return_stream, depth_stream, color_stream], .. } =
+            self;
         let to_color = options.to == AlignTo::Color;
 
         let filtered = depth_stream.scope(|| -> Result<_> {
             let raw = self.depth_in.admit(depth, route)?;
             let filtered = self.filters.run(raw, aligner.calibration().depth_size())?;
-            let aligned = self.depth.fill((size, RAW_DEPTH), route, |target| match to_color {
+            let align = |target: &mut Image| match to_color {
                 true => aligner.depth_to_color_into(filtered, target),
                 false => copy_into(filtered, target),
-            })?;
+            };
+            let aligned = self.depth.fill((size, RAW_DEPTH), route, return_stream, align)?;
             if options.points != PointsOf::None {
                 let depth = if options.points == PointsOf::Aligned { aligned } else { filtered };
                 let compute = |target: &mut Image| self.to_points.apply_into(depth, target);
-                self.points.fill((depth.size(), plain_floats(3)?), route, compute)?;
+                self.points.fill((depth.size(), plain_floats(3)?), route, depth_stream, compute)?;
             }
             Ok(filtered)
         })?;
+        self.nap.start();
 
         if let Some(color) = color {
             color_stream.scope(|| -> Result<()> {
                 let raw = self.color_in.admit(color, route)?;
                 let convert = ConvertColor::default().to(options.color);
                 let format = PixelFormat::new(options.color, raw.sample());
-                self.color.fill((size, format), route, |target| {
+                self.color.fill((size, format), route, color_stream, |target| {
                     if to_color {
                         return color_into(raw, target, &convert);
                     }

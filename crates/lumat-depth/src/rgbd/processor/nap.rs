@@ -14,24 +14,38 @@ const LONGEST: Duration = Duration::from_millis(2);
 
 /// The driver wakes a sleeping thread about 100 µs after its work is done. Frames take much the same
 /// time as each other, so a timer can wake it just ahead of the end instead.
-#[derive(Default)]
-pub(super) struct Nap(Duration);
+pub(super) struct Nap {
+    start: Instant,
+    length: Duration,
+}
 
 impl Nap {
-    pub(super) fn until_done(&mut self, [first, second]: &[Stream; 2]) -> Result<()> {
-        if first.is_done()? && second.is_done()? {
-            return Ok(());
+    pub(super) fn new() -> Self {
+        Self { start: Instant::now(), length: Duration::ZERO }
+    }
+
+    /// Notes that the longest part of a frame is queued. What the host does next takes an uneven time,
+    /// and does not move the end.
+    pub(super) fn start(&mut self) {
+        self.start = Instant::now();
+    }
+
+    pub(super) fn until_done(&mut self, streams: &[Stream]) -> Result<()> {
+        let mut ends = Vec::new();
+        for stream in streams {
+            if !stream.is_done()? {
+                ends.push(stream.record()?);
+            }
         }
-        let ends = [first.record()?, second.record()?];
-        thread::sleep(self.0);
-        let awake = Instant::now();
-        if ends[0].is_done()? && ends[1].is_done()? {
-            self.0 = self.0.saturating_sub(SHORTER + self.0 / 64);
-            return Ok(());
-        }
+        let Some(last) = ends.last() else { return Ok(()) };
+        let passed = self.start.elapsed();
+        thread::sleep(self.length.saturating_sub(passed));
+        let (awake, has_overslept) = (Instant::now(), last.is_done()?);
         ends.iter().try_for_each(|end| end.synchronize())?;
         if awake.elapsed() > BRIEF {
-            self.0 = LONGEST.min(self.0 + LONGER);
+            self.length = LONGEST.min(self.length.max(passed) + LONGER);
+        } else if has_overslept {
+            self.length = self.length.saturating_sub(SHORTER + self.length / 64);
         }
         Ok(())
     }
