@@ -95,6 +95,8 @@ struct Shape {
 
 struct Columns {
     int places[4];
+    // Negative if there is none.
+    int is_found;
 };
 
 // Calls `visit` with every `step`th place of a span from its `skip`th, as far as `length` allows.
@@ -113,6 +115,7 @@ __global__ void draw(Image<const f64> records, const i32* found, Columns columns
         const auto number = [&](int place) {
             return rint(records.at(columns.places[place], index));
         };
+        if (columns.is_found >= 0 && records.at(columns.is_found, index) == 0) continue;
         const f64 x = number(0), y = number(1), third = number(2), fourth = number(3);
         if (!(isfinite(x) && isfinite(y) && isfinite(third) && isfinite(fourth))) continue;
         if (figure == BOX ? third < 1 || fourth < 1 : figure == CIRCLE && third < 0) continue;

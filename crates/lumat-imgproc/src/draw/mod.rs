@@ -34,8 +34,9 @@ chain_operation! {
     ///
     /// In all drawing, rows without column names have just those numbers, in that order. Places are
     /// rounded to pixels, and nothing is smoothed. What lies outside the image, or is not finite,
-    /// is left out. Records on the host are uploaded for an image on a GPU. With a thickness of 1,
-    /// or filled, this equals OpenCV's `rectangle`; thicker outlines have square corners.
+    /// is left out, and so is a row whose `found` is 0. Records on the host are uploaded for an image
+    /// on a GPU. With a thickness of 1, or filled, this equals OpenCV's `rectangle`; thicker outlines
+    /// have square corners.
     pub fn draw_boxes(image, boxes: Records), draw_boxes_into, draw_boxes_in_place;
     samples [
         "rgb u8: boxes=2,1,9,5;-3,4,20,900;7,7,1,1 thickness=2",
@@ -156,10 +157,21 @@ fn draw<'a>(
     })
 }
 
-/// Where each of `wanted` is in a row. Those that a figure lacks repeat its last.
-fn find_columns(records: &Records, wanted: &[&str]) -> Result<[i32; 4]> {
+/// Where a row has its numbers. As in draw.cu.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+struct Columns {
+    /// Those that a figure lacks repeat its last.
+    places: [i32; 4],
+    /// Negative if there is none.
+    is_found: i32,
+}
+
+fn find_columns(records: &Records, wanted: &[&str]) -> Result<Columns> {
     let columns = records.find_columns(wanted)?;
-    Ok([0, 1, 2, 3].map(|index: usize| columns[index.min(wanted.len() - 1)] as i32))
+    let places = [0, 1, 2, 3].map(|index: usize| columns[index.min(wanted.len() - 1)] as i32);
+    let is_found = records.names().iter().position(|name| name == "found");
+    Ok(Columns { places, is_found: is_found.map_or(-1, |column| column as i32) })
 }
 
 /// The colour as it lies in memory.
@@ -179,7 +191,7 @@ fn pixel_of(color: Option<PerChannel>, format: PixelFormat) -> Result<[u64; 4]> 
 fn draw_on_gpu(
     target: &mut ImageViewMut<'_>,
     records: &Records,
-    columns: [i32; 4],
+    columns: Columns,
     pen: Pen,
     pixel: &[u8],
 ) -> Result<()> {
@@ -199,7 +211,7 @@ fn draw_on_gpu(
 fn draw_on_cpu(
     target: &mut ImageViewMut<'_>,
     records: &Records,
-    columns: [i32; 4],
+    columns: Columns,
     pen: Pen,
     pixel: &[u8],
 ) -> Result<()> {
@@ -208,7 +220,9 @@ fn draw_on_cpu(
         first.max(0.0) as usize..(last + 1.0).min(length as f64) as usize
     };
     for record in records.read_flat()?.chunks_exact(records.columns()) {
-        let Some(shape) = pen.shape(columns.map(|column| record[column as usize])) else {
+        let is_lost = record.get(columns.is_found as usize) == Some(&0.0);
+        let numbers = columns.places.map(|column| record[column as usize]);
+        let Some(shape) = pen.shape(numbers).filter(|_| !is_lost) else {
             continue;
         };
         for y in within(shape.rows(), size.height) {

@@ -76,3 +76,15 @@ fn columns_are_found_by_name_and_only_rows_in_use_are_drawn() {
         assert_eq!(values(&copy), values(&canvas));
     }
 }
+
+#[test]
+fn lost_points_are_not_drawn() {
+    for device in devices() {
+        let canvas = Image::zeros((3, 1), PixelFormat::GRAY8, Device::Cpu).unwrap();
+        let mut records = Records::empty_beside(canvas.view(), &["x", "y", "found"], 2).unwrap();
+        records.set(&[0., 0., 0., 2., 0., 1.]).unwrap();
+        let drawn =
+            draw_points(&canvas.to(device).unwrap(), &records, &DrawPoints::default().radius(0));
+        assert_eq!(values(&drawn.unwrap()), [0., 0., 255.]);
+    }
+}
