@@ -813,8 +813,9 @@ def draw_boxes(image: ImageLike, boxes: Rows, *, color: Numbers | None = None, t
 
     In all drawing, rows without column names have just those numbers, in that order. Places are
     rounded to pixels, and nothing is smoothed. What lies outside the image, or is not finite,
-    is left out. Records on the host are uploaded for an image on a GPU. With a thickness of 1,
-    or filled, this equals OpenCV's `rectangle`; thicker outlines have square corners.
+    is left out, and so is a row whose `found` is 0. Records on the host are uploaded for an image
+    on a GPU. With a thickness of 1, or filled, this equals OpenCV's `rectangle`; thicker outlines
+    have square corners.
 
     Args:
         boxes: (x, y, width, height) for each item, rounded and cut to its image: of the one image,
@@ -2190,9 +2191,9 @@ def preprocess(images: ImageLike | Iterable[ImageLike], boxes: Boxes | None = No
 
     Each is converted to `color`, resized into a frame of `size` as by `resize`, normalised as
     (v * `scale` - `mean`) / `std`, and stored as planes of an (N, C, H, W) tensor. Inputs may differ in
-    size, but have one format and device. It also gives the scale and the whole-pixel padding used for
-    each: in a pipeline, the numbers scale x, scale y, left and top. A Bayer input is demosaiced first,
-    by a kernel of its own.
+    size and format, and lie on one device. It also gives the scale and the whole-pixel padding used for
+    each: in a pipeline, the numbers scale x, scale y, left and top. Each change of format within the
+    batch takes another kernel, and so does a Bayer input, which is demosaiced first.
 
     Args:
         images: An image, a list of them, or an array of shape (N, H, W, C).

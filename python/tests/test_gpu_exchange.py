@@ -193,7 +193,22 @@ def test_views_keep_their_strides_both_ways(library, protocol, dtype):
     assert_array_equal(back.numpy(), picture[3:7, 3:8])
 
 
-def test_layouts_that_are_no_images_are_refused(library, protocol):
+def test_permuted_arrays_are_read_and_filled_through_copies(library):
+    picture = np.random.default_rng(4).integers(0, 255, (9, 11, 3), np.uint8)
+    planes = library.from_dlpack(
+        lm.asimage(picture.transpose(2, 0, 1).reshape(27, 11).copy()).to("cuda")
+    )
+    permuted = planes.reshape(3, 9, 11).swapaxes(0, 1).swapaxes(1, 2)
+    with library.stream(True):
+        whole = library.full(0, (1, 9, 13, 3), "float32")
+        library.stall()
+        lm.preprocess(permuted, out=whole[:, :, :11].swapaxes(2, 3).swapaxes(1, 2), scale=1)
+        assert_array_equal(library.numpy(whole)[0], np.pad(picture, [(0, 0), (0, 2), (0, 0)]))
+    nothing, _ = lm.preprocess(permuted, [], size=(4, 4))
+    assert tuple(library.from_dlpack(nothing).shape) == (0, 3, 4, 4)
+
+
+def test_layouts_that_are_no_images_are_not_viewed(library, protocol):
     array = library.full(1, (8, 8, 3))
     refused = [
         array[:, ::2],
@@ -203,7 +218,7 @@ def test_layouts_that_are_no_images_are_refused(library, protocol):
     ]
     for view in refused + ([array[..., ::-1], array[::-1]] if isinstance(library, CuPy) else []):
         with pytest.raises(ValueError, match="cannot be used where it lies"):
-            lm.gray(given(view, protocol))
+            lm.asimage(given(view, protocol))
     with pytest.raises(ValueError, match="at least one pixel"):
         lm.asimage(given(array[:0], protocol))
     with pytest.raises(TypeError, match="int64"):

@@ -240,8 +240,24 @@ def test_preprocess_takes_lists_batches_and_boxes(device):
     out = np.zeros((2, 3, 19, 33), np.float16)
     lm.preprocess(np.stack([PICTURE, ~PICTURE]), out=out, scale=1)
     assert_array_equal(out, np.stack([PICTURE, ~PICTURE]).transpose(0, 3, 1, 2))
-    with pytest.raises(ValueError, match="contiguous"):
-        lm.preprocess(PICTURE, out=np.zeros((1, 8, 8, 3), np.float32).transpose(0, 3, 1, 2))
+
+
+def test_preprocess_fills_permuted_and_padded_tensors():
+    whole = np.zeros((1, 19, 40, 3), np.float32)
+    lm.preprocess(PICTURE, out=whole[:, :, :33].transpose(0, 3, 1, 2), scale=1)
+    assert_array_equal(whole[0], np.pad(PICTURE, [(0, 0), (0, 7), (0, 0)]))
+
+
+def test_preprocess_of_no_boxes_is_a_tensor_of_no_items(device):
+    image, none = lm.asimage(PICTURE).to(device), np.zeros((0, 4))
+    tensor, placements = lm.preprocess(image, none, size=(8, 6), type="f16")
+    copy = pickle.loads(pickle.dumps(tensor))
+    assert (placements, copy.device, copy.dtype) == ([], image.device, np.float16)
+    assert tensor.shape == copy.numpy().shape == (0, 3, 6, 8)
+    out = np.zeros((4, 3, 6, 8), np.float32)
+    assert lm.preprocess(image, none, out=out[:0])[1] == []
+    with pytest.raises(ValueError, match="at least one image"):
+        lm.preprocess(image, none, out=out)
 
 
 def test_preprocess_takes_boxes_as_a_detector_gives_them():

@@ -1,15 +1,15 @@
 //! Results as pickles. Those name these functions and their arguments, which stay as they are.
 
-use lumat::{Image, PixelFormat, Records, SampleType, Scalars};
+use lumat::{Image, PixelFormat, Records, SampleType, Scalars, Tensor};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
-use crate::error::OrRaise;
+use crate::error::{OrRaise, raise};
 use crate::image::copied_to;
 use crate::placement::PyPlacement;
 use crate::records::PyRecords;
 use crate::values::{PyScalars, PyTensor};
-use crate::{arguments, preprocess};
+use crate::{arguments, exchange, preprocess};
 
 /// What `__reduce__` gives: a function and its arguments.
 pub(crate) type Reduced<'py> = (Bound<'py, PyAny>, Bound<'py, PyAny>);
@@ -28,9 +28,17 @@ pub(crate) fn restore_tensor(
     array: &Bound<'_, PyAny>,
     device: &Bound<'_, PyAny>,
 ) -> PyResult<PyTensor> {
-    let (planes, dimensions) = preprocess::tensor_of(array)?;
+    let (device, described) = (arguments::device(device)?, exchange::describe(array)?.array);
+    if let [0, channels, height, width] = described.shape[..] {
+        let shape = [1, channels, height, width].map(|side| side as usize);
+        let hidden = Tensor::empty(shape, described.sample, device).or_raise()?;
+        return Ok(PyTensor::from(hidden).showing(0));
+    }
+    let Some((planes, dimensions)) = preprocess::tensor_of(array)? else {
+        raise!(PyValueError, "a pickled tensor is packed, and this is not")
+    };
     // An unpickled array may be read-only, so even the host gets a copy.
-    Ok(PyTensor { planes: copied_to(array.py(), &planes, arguments::device(device)?)?, dimensions })
+    Ok(PyTensor { planes: copied_to(array.py(), &planes, device)?, dimensions })
 }
 
 /// On the host, where they were read.

@@ -1,6 +1,6 @@
 //! `lumat.preprocess`, the one operation that takes a batch.
 
-use lumat::{Preprocess, Rect, Region, Size, TensorShape};
+use lumat::{Placement, Preprocess, Rect, Region, Size, TensorShape};
 use lumat_core::operation::parse_options;
 use lumat_core::{ensure, sharing};
 use pyo3::IntoPyObjectExt;
@@ -75,9 +75,10 @@ fn regions_of<'a>(images: &'a [Pixels], boxes: &Object<'_>) -> PyResult<Vec<Regi
     Ok(regions)
 }
 
-pub(crate) fn tensor_of(out: &Object<'_>) -> PyResult<(Pixels, TensorShape)> {
+/// The planes and the shape of a tensor, if it is packed.
+pub(crate) fn tensor_of(out: &Object<'_>) -> PyResult<Option<(Pixels, TensorShape)>> {
     if let Ok(tensor) = out.cast::<PyTensor>() {
-        return Ok((tensor.get().planes.clone(), tensor.get().dimensions));
+        return Ok(Some((tensor.get().planes.clone(), tensor.get().dimensions)));
     }
     let foreign = exchange::describe(out)?;
     foreign.check_shared(out)?;
@@ -86,10 +87,67 @@ pub(crate) fn tensor_of(out: &Object<'_>) -> PyResult<(Pixels, TensorShape)> {
         [channels, height, width] => [1, channels, height, width],
         ref shape => raise!(PyValueError, "a tensor has the shape (N, C, H, W), not {shape:?}"),
     };
-    let Some(plane) = foreign.array.stacked()? else {
-        raise!(PyValueError, "the tensor must be contiguous, with its channels as planes");
-    };
-    Ok((foreign.wrap(plane)?, shape.map(|side| side as usize).into()))
+    let Some(plane) = foreign.array.stacked()? else { return Ok(None) };
+    Ok(Some((foreign.wrap(plane)?, shape.map(|side| side as usize).into())))
+}
+
+/// The tensor of `out=`. One that is padded or permuted is filled through a packed copy.
+struct Out<'a, 'py> {
+    given: &'a Object<'py>,
+    copy: Option<Object<'py>>,
+    planes: Pixels,
+    shape: TensorShape,
+}
+
+impl<'a, 'py> Out<'a, 'py> {
+    fn new(given: &'a Object<'py>) -> PyResult<Self> {
+        let (mut packed, mut copy) = (tensor_of(given)?, None);
+        if packed.is_none() {
+            copy = exchange::packed_copy(given)?;
+            packed = copy.as_ref().map_or(Ok(None), tensor_of)?;
+        }
+        let Some((planes, shape)) = packed else {
+            raise!(PyValueError, "the tensor must be contiguous, with its channels as planes");
+        };
+        Ok(Self { given, copy, planes, shape })
+    }
+
+    fn fill(
+        self,
+        images: &[Pixels],
+        regions: Vec<Region<'_>>,
+        options: &Preprocess,
+    ) -> PyResult<Vec<Placement>> {
+        let (py, planes, shape) = (self.given.py(), &self.planes, self.shape);
+        let placements = ordering::run_on(py, [planes].into_iter().chain(images), || {
+            planes.check_writable()?;
+            ensure!(
+                !images.iter().any(|image| sharing::overlap(planes, image)),
+                "preprocess: out= overlaps an input"
+            );
+            let mut tensor = sharing::tensor_of(planes.clone().into_image(), shape)?;
+            lumat::preprocess_into(regions, &mut tensor, options)
+        })?;
+        if let Some(copy) = self.copy {
+            self.given.set_item(py.Ellipsis(), copy)?;
+        }
+        Ok(placements)
+    }
+}
+
+fn new_tensor(
+    py: Python<'_>,
+    images: &[Pixels],
+    regions: Vec<Region<'_>>,
+    options: &Preprocess,
+) -> PyResult<(PyTensor, Vec<Placement>)> {
+    let (count, corner) = (regions.len(), Rect::new(0, 0, 1, 1));
+    let hidden = images.first().filter(|_| count == 0).map(|it| Region::new(it.view(), corner));
+    let (tensor, mut placements) = ordering::run_on(py, images, || {
+        lumat::preprocess(regions.into_iter().chain(hidden), options)
+    })?;
+    placements.truncate(count);
+    Ok((PyTensor::from(tensor).showing(count), placements))
 }
 
 #[pyfunction]
@@ -110,28 +168,21 @@ pub(crate) fn preprocess<'py>(
         None => images.iter().map(|image| image.view().into()).collect(),
         Some(boxes) => regions_of(&images, boxes).map_err(within("boxes"))?,
     };
-    let (tensor, placements) = if let Some(out) = out {
-        let (planes, shape) = tensor_of(out).map_err(within("out"))?;
-        if settings.iter().all(|(name, _)| *name != "size") {
-            options.size = Size::new(shape.width, shape.height);
+    let (tensor, placements) = match out {
+        Some(out) if regions.is_empty() && out.len().is_ok_and(|items| items == 0) => {
+            (out.clone(), Vec::new())
         }
-        let placements = ordering::run_on(py, [&planes].into_iter().chain(&images), || {
-            planes.check_writable()?;
-            ensure!(
-                !images.iter().any(|image| sharing::overlap(&planes, image)),
-                "preprocess: out= overlaps an input"
-            );
-            lumat::preprocess_into(
-                regions,
-                &mut sharing::tensor_of(planes.clone().into_image(), shape)?,
-                &options,
-            )
-        })?;
-        (out.clone(), placements)
-    } else {
-        let (tensor, placements) =
-            ordering::run_on(py, &images, || lumat::preprocess(regions, &options))?;
-        (PyTensor::from(tensor).into_bound_py_any(py)?, placements)
+        Some(out) => {
+            let target = Out::new(out).map_err(within("out"))?;
+            if settings.iter().all(|(name, _)| *name != "size") {
+                options.size = Size::new(target.shape.width, target.shape.height);
+            }
+            (out.clone(), target.fill(&images, regions, &options)?)
+        }
+        None => {
+            let (tensor, placements) = new_tensor(py, &images, regions, &options)?;
+            (tensor.into_bound_py_any(py)?, placements)
+        }
     };
     Ok((tensor, placements.into_iter().map(PyPlacement::from).collect()))
 }

@@ -42,6 +42,11 @@ impl From<Tensor> for PyTensor {
 }
 
 impl PyTensor {
+    /// Its first `batch` items. Memory is never empty, so a tensor of none hides one.
+    pub(crate) fn showing(self, batch: usize) -> Self {
+        Self { dimensions: TensorShape { batch, ..self.dimensions }, ..self }
+    }
+
     fn array(&self, planes: &Pixels) -> Option<Array> {
         Some(Array::of_tensor(planes, self.dimensions))
     }

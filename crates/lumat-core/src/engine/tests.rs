@@ -208,7 +208,7 @@ fn planes_and_tensors_get_one_channel_each() {
         mirror(&mut chain);
         chain.convert(SampleType::F32).unwrap();
         let mut tensor = Tensor::empty(chain.tensor_shape(), SampleType::F32, device).unwrap();
-        chain.write_tensor(&mut tensor).unwrap();
+        chain.write_tensor(&mut tensor, 0).unwrap();
         assert_eq!(values(tensor.view()), [4, 1, 5, 2, 6, 3, 9, 9, 9, 9, 9, 9].map(f64::from));
     });
 }

@@ -11,13 +11,13 @@ use lumat_core::operation::{
 };
 use lumat_core::{
     Color, Image, ImageView, Operand, PerChannel, PixelFormat, Rect, Result, SampleType, Scalars,
-    Size, Tensor, ensure,
+    Size, Tensor, TensorShape, ensure,
 };
 use normalize::Normalize;
 pub use placement::Placement;
 
 use crate::demosaic::{Demosaic, demosaic};
-use crate::resample;
+use crate::resample::{self, Mapping};
 use crate::{ConvertColor, Interpolation};
 
 lumat_core::choices! {
@@ -104,9 +104,9 @@ macro_rules! description {
 
  Each is converted to `color`, resized into a frame of `size` as by `resize`, normalised as
  (v * `scale` - `mean`) / `std`, and stored as planes of an (N, C, H, W) tensor. Inputs may differ in
- size, but have one format and device. It also gives the scale and the whole-pixel padding used for
- each: in a pipeline, the numbers scale x, scale y, left and top. A Bayer input is demosaiced first,
- by a kernel of its own.
+ size and format, and lie on one device. It also gives the scale and the whole-pixel padding used for
+ each: in a pipeline, the numbers scale x, scale y, left and top. Each change of format within the
+ batch takes another kernel, and so does a Bayer input, which is demosaiced first.
 "
     };
 }
@@ -132,10 +132,10 @@ pub fn preprocess_into<'a>(
 
 fn allocating(regions: &[Region<'_>], options: &Preprocess) -> Result<(Tensor, Vec<Placement>)> {
     let developed = develop_mosaics(regions)?;
-    let (chain, placements) = chain(regions, &developed, options, options.r#type)?;
-    let mut tensor = Tensor::empty_beside(regions[0].image, chain.tensor_shape(), options.r#type)?;
-    chain.write_tensor(&mut tensor)?;
-    Ok((tensor, placements))
+    let batch = Batch::new(regions, &developed, options, options.r#type)?;
+    let shape = TensorShape { batch: regions.len(), ..batch.chains[0].tensor_shape() };
+    let mut tensor = Tensor::empty_beside(regions[0].image, shape, options.r#type)?;
+    batch.write(&mut tensor).map(|placements| (tensor, placements))
 }
 
 fn into(
@@ -144,9 +144,57 @@ fn into(
     options: &Preprocess,
 ) -> Result<Vec<Placement>> {
     let developed = develop_mosaics(regions)?;
-    let (chain, placements) = chain(regions, &developed, options, target.sample())?;
-    chain.write_tensor(target)?;
-    Ok(placements)
+    Batch::new(regions, &developed, options, target.sample())?.write(target)
+}
+
+struct Batch<'a> {
+    /// One for each run of inputs that have one format and device. There is at least one.
+    chains: Vec<Chain<'a>>,
+    placements: Vec<Placement>,
+}
+
+impl<'a> Batch<'a> {
+    fn new(
+        regions: &[Region<'a>],
+        developed: &'a [Option<(Image, Rect)>],
+        options: &Preprocess,
+        sample: SampleType,
+    ) -> Result<Self> {
+        let Preprocess { size, crop_fraction, .. } = *options;
+        resample::check_size(size)?;
+        ensure!(
+            (0.01..=1.0).contains(&crop_fraction),
+            "crop_fraction is from 0.01 to 1, not {crop_fraction}"
+        );
+        ensure!(!regions.is_empty(), "a batch needs at least one image");
+        let (mut items, mut placements) = (Vec::new(), Vec::new());
+        for (region, developed) in regions.iter().zip(developed) {
+            let (viewed, placement) = (region.viewable()?, Placement::new(region.rect, options));
+            let view = match developed {
+                Some((image, rect)) => image.crop(*rect)?,
+                None => region.image.crop(viewed)?,
+            };
+            items.push((view, placement.mappings(viewed, options)));
+            placements.push(placement);
+        }
+        let kind = |view: ImageView<'_>| (view.format(), view.device());
+        let runs = items.chunk_by(|one, next| kind(one.0) == kind(next.0));
+        let chains = runs.map(|run| chain(run, options, sample)).collect::<Result<_>>()?;
+        Ok(Self { chains, placements })
+    }
+
+    fn write(self, tensor: &mut Tensor) -> Result<Vec<Placement>> {
+        let Self { chains, placements } = self;
+        // All are checked first, so that a refusal leaves the tensor as it was.
+        chains.iter().try_for_each(|chain| chain.check_tensor(tensor, placements.len()))?;
+        let mut first = 0;
+        for chain in chains {
+            let count = chain.tensor_shape().batch;
+            chain.write_tensor(tensor, first)?;
+            first += count;
+        }
+        Ok(placements)
+    }
 }
 
 /// For each region of a Bayer image, an RGB image and the region's rectangle in it. A batch has one
@@ -167,27 +215,12 @@ fn develop_mosaics(regions: &[Region<'_>]) -> Result<Vec<Option<(Image, Rect)>>>
 }
 
 fn chain<'a>(
-    regions: &[Region<'a>],
-    developed: &'a [Option<(Image, Rect)>],
+    items: &[(ImageView<'a>, [Mapping; 2])],
     options: &Preprocess,
     sample: SampleType,
-) -> Result<(Chain<'a>, Vec<Placement>)> {
-    let Preprocess { size, crop_fraction, color, .. } = *options;
-    resample::check_size(size)?;
-    ensure!(
-        (0.01..=1.0).contains(&crop_fraction),
-        "crop_fraction is from 0.01 to 1, not {crop_fraction}"
-    );
-    let (mut views, mut items, mut placements) = (Vec::new(), Vec::new(), Vec::new());
-    for (region, developed) in regions.iter().zip(developed) {
-        let (viewed, placement) = (region.viewable()?, Placement::new(region.rect, options));
-        views.push(match developed {
-            Some((image, rect)) => image.crop(*rect)?,
-            None => region.image.crop(viewed)?,
-        });
-        items.push(placement.mappings(viewed, options));
-        placements.push(placement);
-    }
+) -> Result<Chain<'a>> {
+    let Preprocess { size, color, .. } = *options;
+    let (views, items) = items.iter().cloned().unzip();
     let mut chain = Chain::batch(views)?;
     let convert = |chain: &mut Chain<'a>| ConvertColor::default().to(color).extend(chain, &[]);
     // Exchanging red and blue gives the same after resizing, where it is done once for each pixel.
@@ -211,7 +244,7 @@ fn chain<'a>(
     chain.convert(SampleType::F32)?;
     chain.push(Normalize::new(options, format)?, chain.format(), &[])?;
     chain.convert(sample)?;
-    Ok((chain, placements))
+    Ok(chain)
 }
 
 impl Operation for Preprocess {

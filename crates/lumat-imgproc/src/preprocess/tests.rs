@@ -1,5 +1,5 @@
 use lumat_core::testing::{Random, count_passes, devices, noise, rehearsing, values};
-use lumat_core::{Device, copy_into};
+use lumat_core::{Device, YuvMatrix, YuvRange, copy_into};
 
 use super::*;
 use crate::{Resize, color, resize};
@@ -125,6 +125,21 @@ fn a_batch_of_boxes_is_one_pass_and_equals_separate_steps() {
 }
 
 #[test]
+fn formats_mix_in_a_batch() {
+    let nv12 = PixelFormat::new(Color::Nv12, SampleType::U8);
+    let formats =
+        [nv12, nv12, nv12.with_encoding(YuvMatrix::Bt709, YuvRange::Full), PixelFormat::BGR8, nv12];
+    let options = Preprocess::default().size((9, 7));
+    for device in devices() {
+        let image = |(format, seed)| noise((20, 12), format, seed).to(device).unwrap();
+        let images = Vec::from_iter(formats.into_iter().zip(1..).map(image));
+        let of = |images: &[Image]| values(preprocess(images, &options).unwrap().0.view());
+        assert_eq!(of(&images), Vec::from_iter(images.chunks(1).flat_map(of)));
+        assert_eq!(count_passes(|| drop(of(&images))) - count_passes(|| drop(of(&images[..2]))), 3);
+    }
+}
+
+#[test]
 fn seventy_thousand_crops_go_in_one_batch() {
     let image = noise((350, 200), PixelFormat::GRAY8, 9);
     let options = Preprocess::default().size((1, 1)).color(Color::Gray).scale(1);
@@ -142,7 +157,7 @@ fn bad_calls_name_their_cause() {
     let (default, whole) = (Preprocess::default, || vec![Region::from(&rgb)]);
     for (regions, options, cause) in [
         (vec![], default(), "at least one image"),
-        (vec![(&rgb).into(), (&gray).into()], default(), "one format"),
+        (vec![(&rgb).into(), (&gray).into()], default().color(Color::None), "(2, 1, 640"),
         (vec![Region::new(&rgb, Rect::new(4, 4, 5, 1))], default(), "leaves its 8x8 image"),
         (whole(), default().size((0, 5)), "no pixels"),
         (whole(), default().size((usize::MAX, 5)).fit(Fit::Crop), "too large"),

@@ -14,8 +14,7 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyString};
 
 use crate::error::{OrRaise, raise};
-use crate::exit::Inside;
-use crate::exit::detached;
+use crate::exit::{Inside, detached};
 use crate::image::PyImage;
 use crate::ordering::{self, ANY_LIBRARY};
 use crate::pixels::Pixels;
@@ -23,7 +22,7 @@ use crate::values::PyTensor;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Purpose {
-    /// A host array that cannot be viewed is copied.
+    /// An array that cannot be viewed is copied.
     Read,
     /// It must be viewed.
     View,
@@ -58,7 +57,14 @@ pub(crate) fn import(object: &Bound<'_, PyAny>, purpose: Purpose) -> PyResult<Pi
         return foreign.wrap(plane);
     }
     let (shape, strides) = (&foreign.array.shape, &foreign.array.strides);
-    if purpose != Purpose::Read || foreign.stream.device() != Device::Cpu {
+    let is_on_host = foreign.stream.device() == Device::Cpu;
+    if purpose == Purpose::Read
+        && !is_on_host
+        && let Some(copy) = packed_copy(object)?
+    {
+        return import(&copy, Purpose::View);
+    }
+    if purpose != Purpose::Read || !is_on_host {
         raise!(
             PyValueError,
             "an array of shape {shape:?} with byte strides {strides:?} cannot be used where it lies: \
@@ -71,6 +77,12 @@ pub(crate) fn import(object: &Bound<'_, PyAny>, purpose: Purpose) -> PyResult<Pi
     options.set_item("order", "C")?;
     let copy = numpy(object.py())?.call_method("array", (as_numpy(object)?,), Some(&options))?;
     import(&copy, Purpose::View)
+}
+
+/// The array in row-major order, if its library copies as PyTorch does, or as NumPy and CuPy do.
+pub(crate) fn packed_copy<'py>(array: &Bound<'py, PyAny>) -> PyResult<Option<Bound<'py, PyAny>>> {
+    let name = if array.hasattr("contiguous")? { "contiguous" } else { "copy" };
+    array.getattr_opt(name)?.map(|method| method.call0()).transpose()
 }
 
 pub(crate) fn numpy(py: Python<'_>) -> PyResult<&Bound<'_, PyModule>> {

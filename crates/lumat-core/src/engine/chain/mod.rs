@@ -66,8 +66,7 @@ impl<'a> Chain<'a> {
         for (index, image) in images.iter().enumerate() {
             ensure!(
                 image.format() == first.format() && image.device() == first.device(),
-                "a batch has one format and device, but image 0 is {} and image {index} is {}; \
-                 convert them alike, or write each kind to its own part of the tensor",
+                "a batch has one format and device, but image 0 is {} and image {index} is {}",
                 *first,
                 **image
             );

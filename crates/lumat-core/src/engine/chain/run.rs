@@ -109,22 +109,33 @@ impl<'a> Chain<'a> {
         [self.items(), self.format.channels(), self.size.height, self.size.width].into()
     }
 
-    /// Runs the chain into `tensor`.
-    pub fn write_tensor(mut self, tensor: &mut Tensor) -> Result<()> {
+    /// Runs the chain into the items of `tensor` from `first` on.
+    pub fn write_tensor(mut self, tensor: &mut Tensor, first: usize) -> Result<()> {
         self.settle()?;
         refuse_subsampled(self.format)?;
-        let (shape, sample, device) = (self.tensor_shape(), self.format.sample(), self.device());
-        ensure!(
-            (tensor.shape(), tensor.sample(), tensor.device()) == (shape, sample, device),
-            "the result is {shape} {sample} on {device}, and does not fit a tensor of {} {} on {}",
-            tensor.shape(),
-            tensor.sample(),
-            tensor.device()
-        );
-        let TensorShape { batch, channels, height, width } = shape;
-        let plane = |channel| tensor.planes.crop(Rect::new(0, channel * height, width, height));
+        let TensorShape { batch, channels, height, width } = self.tensor_shape();
+        self.check_tensor(tensor, tensor.shape().batch.max(first + batch))?;
+        let top = |channel| (first * channels + channel) * height;
+        let plane = |channel| tensor.planes.crop(Rect::new(0, top(channel), width, height));
         let planes = (0..channels).map(plane).collect::<Result<SmallVec<[_; 4]>>>()?;
         self.run(Store::Planar(&planes, channels * height * tensor.planes.pitch()), batch)
+    }
+
+    /// Refuses a tensor that is not `batch` items like the chain's.
+    pub fn check_tensor(&self, tensor: &Tensor, batch: usize) -> Result<()> {
+        let shape = TensorShape { batch, ..self.tensor_shape() };
+        let (sample, device, its_device) = (self.format.sample(), self.device(), tensor.device());
+        ensure!(
+            device == its_device,
+            "an image is on {device} and the tensor on {its_device}; move the image there with `to`"
+        );
+        ensure!(
+            (tensor.shape(), tensor.sample()) == (shape, sample),
+            "the result is {shape} {sample}, and does not fit a tensor of {} {}",
+            tensor.shape(),
+            tensor.sample()
+        );
+        Ok(())
     }
 
     fn items(&self) -> usize {
