@@ -38,12 +38,11 @@ impl Nap {
             }
         }
         let Some(last) = ends.last() else { return Ok(()) };
-        let passed = self.start.elapsed();
-        thread::sleep(self.length.saturating_sub(passed));
+        thread::sleep(self.length.saturating_sub(self.start.elapsed()));
         let (awake, has_overslept) = (Instant::now(), last.is_done()?);
         ends.iter().try_for_each(|end| end.synchronize())?;
         if awake.elapsed() > BRIEF {
-            self.length = LONGEST.min(self.length.max(passed) + LONGER);
+            self.length = LONGEST.min(self.length + LONGER);
         } else if has_overslept {
             self.length = self.length.saturating_sub(SHORTER + self.length / 64);
         }
