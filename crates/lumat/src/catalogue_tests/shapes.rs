@@ -37,6 +37,10 @@ fn large_sizes() {
     calls.dedup_by_key(|call| call.declaration.name);
     // The product of such a column and such a row takes gigabytes.
     calls.retain(|call| call.declaration.name != "gemm");
+    // Without a greatest radius, its time on noise grows with the square of the area.
+    for call in calls.iter_mut().filter(|call| call.declaration.name == "hough_circles") {
+        *call = call.with("max_radius", "40");
+    }
     in_parallel(&calls, &|call, random| {
         sizes
             .iter()
