@@ -218,7 +218,7 @@ def test_layouts_that_are_no_images_are_not_viewed(library, protocol):
     ]
     for view in refused + ([array[..., ::-1], array[::-1]] if isinstance(library, CuPy) else []):
         with pytest.raises(ValueError, match="cannot be used where it lies"):
-            lm.asimage(given(view, protocol))
+            lm.asimage(given(view, protocol), copy=False)
     with pytest.raises(ValueError, match="at least one pixel"):
         lm.asimage(given(array[:0], protocol))
     with pytest.raises(TypeError, match="int64"):

@@ -60,7 +60,9 @@ fn wild_pixels() {
     in_parallel(&all_calls(), &|call, random| {
         for wild in [&[1e30, -1e30][..], &[f64::INFINITY, f64::NEG_INFINITY], &[f64::NAN]] {
             let cancels = wild.len() > 1 && REORDERING.contains(&call.declaration.name);
-            let tolerance = call.tolerance.filter(|&it| it == 0.0 || !cancels);
+            // Only cuFFT lets NaN reach the imaginary parts that real input leaves at 0.
+            let differs = cancels || call.declaration.name == "dft";
+            let tolerance = call.tolerance.filter(|&it| it == 0.0 || !differs);
             let call = Call { tolerance, ..call.clone() };
             let mut images = call.images(SIZE, random);
             if !images.iter().any(|image| image.sample().is_float()) {
