@@ -1,8 +1,8 @@
 //! The images that a processor keeps, and how frames get to its device and back.
 
-use lumat_core::{
-    Device, Image, ImageView, PixelFormat, Result, Rows, RowsMut, Size, Stream, copy_into,
-};
+use lumat_core::{Device, Image, ImageView, PixelFormat, Rect, Result, Size, Stream, copy_into};
+
+use super::staging::copy_for_gpu;
 
 /// The kind of memory that an image lies in.
 #[derive(Clone, Copy, PartialEq)]
@@ -46,42 +46,12 @@ impl Slot {
         Ok(copy.view())
     }
 
-    /// Like [`copy_of`](Self::copy_of) between two images that the host can reach. It copies on this
-    /// thread, since waking others would cost more CPU time than it saves in latency.
+    /// Like [`copy_of`](Self::copy_of) between two images that the host can reach.
     fn host_copy_of(&mut self, image: ImageView<'_>, home: Home) -> Result<ImageView<'_>> {
         let copy = self.fit(image.size(), image.format(), home)?;
-        for plane in 0..image.color().planes() {
-            copy_past_the_cache(
-                copy.view_mut().plane(plane)?.byte_rows_mut()?,
-                image.plane(plane)?.byte_rows()?,
-            );
-        }
+        copy_for_gpu(image, copy.view_mut())?;
         Ok(copy.view())
     }
-}
-
-/// A GPU reads memory half as fast again when it need not ask a core's cache for it.
-#[cfg(target_arch = "x86_64")]
-fn copy_past_the_cache(targets: RowsMut<'_, u8>, sources: Rows<'_, u8>) {
-    use std::arch::x86_64::{__m128i, _mm_sfence, _mm_stream_si128};
-    for (target, source) in targets.zip(sources) {
-        let (head, vectors, tail) = bytemuck::pod_align_to_mut::<u8, __m128i>(target);
-        let (first, rest) = source.split_at(head.len());
-        let (middle, last) = rest.split_at(size_of_val(vectors));
-        head.copy_from_slice(first);
-        tail.copy_from_slice(last);
-        for (vector, bytes) in vectors.iter_mut().zip(middle.as_chunks::<16>().0) {
-            // SAFETY: the vector is aligned and ours to write, and is not touched before the fence.
-            unsafe { _mm_stream_si128(vector, bytemuck::cast(*bytes)) };
-        }
-    }
-    // SAFETY: every x86-64 has SSE.
-    unsafe { _mm_sfence() };
-}
-
-#[cfg(not(target_arch = "x86_64"))]
-fn copy_past_the_cache(targets: RowsMut<'_, u8>, sources: Rows<'_, u8>) {
-    targets.zip(sources).for_each(|(target, source)| target.copy_from_slice(source));
 }
 
 /// Where a processor works, and where its results are wanted.
@@ -94,12 +64,13 @@ pub(super) struct Route {
 
 /// The way in of one of a camera's frames.
 pub(super) struct Inlet {
-    staged: Slot,
+    /// The upper and the lower part. A frame that is mapped lies whole in the first.
+    staged: [Slot; 2],
     uploaded: Slot,
 }
 
 impl Inlet {
-    pub(super) const EMPTY: Self = Self { staged: Slot::EMPTY, uploaded: Slot::EMPTY };
+    pub(super) const EMPTY: Self = Self { staged: [Slot::EMPTY; 2], uploaded: Slot::EMPTY };
 
     /// `frame` where the device can read it. A camera's own buffer is free again afterwards.
     pub(super) fn admit<'a>(
@@ -113,12 +84,27 @@ impl Inlet {
         } else if frame.device() != Device::Cpu || (frame.is_pinned() && !route.is_mapped) {
             self.uploaded.copy_of(frame, Home::On(device))
         } else if route.is_mapped {
-            self.staged.host_copy_of(frame, Home::MappedTo(device))
+            self.staged[0].host_copy_of(frame, Home::MappedTo(device))
         } else {
-            // The driver would spin while it copies from ordinary memory.
-            let staged = self.staged.host_copy_of(frame, Home::PinnedFor(device))?;
-            self.uploaded.copy_of(staged, Home::On(device))
+            self.upload_in_parts(frame, device)
         }
+    }
+
+    /// The driver would spin while it copies from ordinary memory. Most of the frame goes up here
+    /// while its last quarter is staged.
+    fn upload_in_parts(&mut self, frame: ImageView<'_>, device: Device) -> Result<ImageView<'_>> {
+        let Size { width, height } = frame.size();
+        let uploaded = self.uploaded.fit(frame.size(), frame.format(), Home::On(device))?;
+        // Even, so that no pair of rows is parted from its chroma.
+        let cut = height / 8 * 6;
+        for (rows, staged) in [0..cut, cut..height].into_iter().zip(&mut self.staged) {
+            if !rows.is_empty() {
+                let part = Rect::new(0, rows.start, width, rows.len());
+                let staged = staged.host_copy_of(frame.crop(part)?, Home::PinnedFor(device))?;
+                copy_into(staged, uploaded.crop_mut(part)?)?;
+            }
+        }
+        Ok(uploaded.view())
     }
 }
 

@@ -4,6 +4,7 @@ mod filters;
 mod memory;
 mod nap;
 mod options;
+mod staging;
 #[cfg(test)]
 mod tests;
 

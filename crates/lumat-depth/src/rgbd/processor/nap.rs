@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use lumat_core::{Result, Stream};
 
-/// A wait that took longer than this has slept in the driver.
-const BRIEF: Duration = Duration::from_micros(40);
+/// Timers are about this uneven.
+const POLLING: Duration = Duration::from_micros(50);
 const LONGER: Duration = Duration::from_micros(20);
 const SHORTER: Duration = Duration::from_micros(3);
 /// Beyond this, the driver's delay is too small a part to matter.
@@ -30,22 +30,32 @@ impl Nap {
         self.start = Instant::now();
     }
 
+    /// The streams are polled, since an event behind a copy would come some microseconds after it.
     pub(super) fn until_done(&mut self, streams: &[Stream]) -> Result<()> {
-        let mut ends = Vec::new();
-        for stream in streams {
-            if !stream.is_done()? {
-                ends.push(stream.record()?);
+        let mut busy = streams;
+        let mut are_done = || -> Result<bool> {
+            while let [first, others @ ..] = busy
+                && first.is_done()?
+            {
+                busy = others;
+            }
+            Ok(busy.is_empty())
+        };
+        if are_done()? {
+            return Ok(());
+        }
+        thread::sleep(self.length.saturating_sub(self.start.elapsed()));
+        let awake = Instant::now();
+        if are_done()? {
+            self.length = self.length.saturating_sub(SHORTER + self.length / 64);
+            return Ok(());
+        }
+        while awake.elapsed() < POLLING {
+            if are_done()? {
+                return Ok(());
             }
         }
-        let Some(last) = ends.last() else { return Ok(()) };
-        thread::sleep(self.length.saturating_sub(self.start.elapsed()));
-        let (awake, has_overslept) = (Instant::now(), last.is_done()?);
-        ends.iter().try_for_each(|end| end.synchronize())?;
-        if awake.elapsed() > BRIEF {
-            self.length = LONGEST.min(self.length + LONGER);
-        } else if has_overslept {
-            self.length = self.length.saturating_sub(SHORTER + self.length / 64);
-        }
-        Ok(())
+        self.length = LONGEST.min(self.length + LONGER);
+        busy.iter().try_for_each(Stream::synchronize)
     }
 }
