@@ -24,4 +24,11 @@ template <class In, class Out, int PREMULTIPLIED> struct PorterDuff {
     }
 };
 
+template <class In, class Out> struct PremultiplyBytes {
+    LUMAT_INLINE Out operator()(In pixel) const {
+        return each_channel<Out>(
+            [&](int c) { return u8(c == 3 ? pixel[3] : (u32(pixel[c]) * pixel[3] + 127) / 255); });
+    }
+};
+
 } // namespace lumat

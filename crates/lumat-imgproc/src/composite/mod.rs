@@ -81,13 +81,41 @@ chain_operation! {
     ///
     /// For u8, equal to OpenCV's `COLOR_RGBA2mRGBA`.
     pub fn premultiply(image), premultiply_into, premultiply_in_place;
-    samples ["rgba i32"];
+    samples ["rgba i32", "bgra u8"];
     pub struct Premultiply {}
 }
 
 impl ChainOperation for Premultiply {
     fn extend<'a>(&self, chain: &mut Chain<'a>, _: &[Operand<'a>]) -> Result<()> {
+        let format = chain.format();
+        if (format.sample(), format.channels()) == (SampleType::U8, 4) {
+            return chain.push(PremultiplyBytes, format, &[]);
+        }
         AlphaComposite::default().operator(CompositeOperator::Plus).extend(chain, &[0.into()])
+    }
+}
+
+/// In integers, which round as the floats of [`PorterDuff`] do.
+struct PremultiplyBytes;
+
+impl Stage for PremultiplyBytes {
+    fn cuda<'a>(&'a self, code: &mut Code<'a>) -> Result<()> {
+        code.functor(&SOURCE, "PremultiplyBytes", &[]);
+        Ok(())
+    }
+
+    fn run_row(&self, input: &[u8], _: &[&[u8]], output: &mut [u8]) {
+        const EVEN: u32 = 0x00ff_00ff;
+        // Two samples times alpha over 255, rounded, in the halves of one word.
+        let scaled = |pair: u32, alpha: u32| {
+            let products = (pair & EVEN) * alpha + 0x0080_0080;
+            (products + (products >> 8 & EVEN)) >> 8 & EVEN
+        };
+        cpu::map(input, output, move |pixel: [u8; 4]| {
+            let word = u32::from_le_bytes(pixel);
+            let alpha = word >> 24;
+            (scaled(word, alpha) | scaled(word >> 8 | 0x00ff_0000, alpha) << 8).to_le_bytes()
+        });
     }
 }
 

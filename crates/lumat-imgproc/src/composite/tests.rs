@@ -54,6 +54,16 @@ fn red_over_white_is_pink() {
 }
 
 #[test]
+fn every_byte_is_premultiplied_to_the_nearest() {
+    let pixels = || (0..1 << 16).map(|at| [at & 255, 255 - (at & 255), 7, at >> 8].map(f64::from));
+    let scaled = |[r, g, b, a]: [f64; 4]| [r, g, b, 255.0].map(|it| (it * a / 255.0).round());
+    let images = [image_of((256, 256), PixelFormat::RGBA8, &Vec::from_iter(pixels().flatten()))];
+    let expected = Vec::from_iter(pixels().flat_map(scaled));
+    let call = |it: &[Image]| premultiply(&it[0], &Premultiply::default());
+    check("premultiply", &images, &call, (PixelFormat::RGBA8, &expected), 0.0);
+}
+
+#[test]
 fn an_image_without_alpha_is_refused() {
     let gray = row(SampleType::U8, &[0.0]);
     assert_refused(alpha_composite(&gray, 0, &AlphaComposite::default()), "not four channels");

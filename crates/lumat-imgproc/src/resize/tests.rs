@@ -201,3 +201,19 @@ fn sizes_follow_from_factors_and_single_sides() {
             .contains("subsampled")
     );
 }
+
+#[test]
+fn a_halved_gray_image_has_the_means_of_its_squares() {
+    let (image, random) = (noise((262, 10), PixelFormat::GRAY8, 5), &mut Random::new(2));
+    let samples = values(&image);
+    let mean = |index: usize| {
+        let corner = 2 * (index / 131 * 262 + index % 131);
+        ([0, 1, 262, 263].iter().map(|step| samples[corner + step]).sum::<f64>() / 4.0).round()
+    };
+    let expected = Vec::from_iter((0..131 * 5).map(mean));
+    for (device, method) in devices().into_iter().flat_map(|it| [(it, Linear), (it, Area)]) {
+        let source = Window::holding(&image, device, random);
+        let halved = resize(source.view(), &Resize::default().size((131, 5)).method(method));
+        assert_eq!(values(&halved.unwrap()), expected, "{method} on {device}");
+    }
+}

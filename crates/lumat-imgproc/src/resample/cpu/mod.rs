@@ -2,6 +2,7 @@
 
 mod fixed;
 mod float;
+mod halving;
 mod nearest;
 
 use std::ops::Range;
@@ -35,6 +36,7 @@ pub(super) fn run_strip(
         bytemuck::cast_slice::<T, u8>(&samples[..channels]).to_vec()
     });
     let Mapping { begin, count, .. } = across.mapping;
+    let covered = begin * pixel_bytes..(begin + count) * pixel_bytes;
     let samples = (count * channels).next_multiple_of(SPARE_SAMPLES) + SPARE_SAMPLES;
     let between_bytes = match arithmetic {
         Arithmetic::Copy => count * pixel_bytes,
@@ -43,6 +45,9 @@ pub(super) fn run_strip(
     };
     let mut ring = Ring::new(down.taps, between_bytes);
     let last_row = down.mapping.first + down.mapping.length - 1;
+    let may_halve = matches!(arithmetic, Arithmetic::Fixed) && channels == 1 && rounding.is_none();
+    let halved = source.whole::<u8>().filter(|_| may_halve);
+    let halved = halved.and_then(|whole| Some((whole, halving::first_pair(&across)?)));
     for y in rows {
         let index = y.wrapping_sub(down.mapping.begin);
         if index >= down.mapping.count {
@@ -50,6 +55,11 @@ pub(super) fn run_strip(
             continue;
         }
         let (top, weights) = down.float_window(index);
+        if let Some((whole, left)) = halved.as_ref().filter(|_| weights == halving::WEIGHTS) {
+            let [upper, lower] = [top, top + 1].map(|y| &whole[y][*left..]);
+            sink.row(y, |row| halving::means(upper, lower, between_margins(row, &fill, &covered)));
+            continue;
+        }
         let window = ring.window(top, |source_y, between| {
             let row = source.row(source_y.min(last_row));
             match arithmetic {
@@ -61,10 +71,7 @@ pub(super) fn run_strip(
             }
         });
         sink.row(y, |row| {
-            let (before, rest) = row.split_at_mut(begin * pixel_bytes);
-            let (covered, after) = rest.split_at_mut(count * pixel_bytes);
-            repeat(&fill, before);
-            repeat(&fill, after);
+            let covered = between_margins(row, &fill, &covered);
             match arithmetic {
                 Arithmetic::Copy => covered.copy_from_slice(window[0]),
                 Arithmetic::Fixed => fixed::down(&window, down.fixed_window(index).1, covered),
@@ -72,6 +79,13 @@ pub(super) fn run_strip(
             }
         });
     }
+}
+
+/// Fills the row on both sides of the `covered` bytes, and gives those.
+fn between_margins<'a>(row: &'a mut [u8], fill: &[u8], covered: &Range<usize>) -> &'a mut [u8] {
+    repeat(fill, &mut row[..covered.start]);
+    repeat(fill, &mut row[covered.end..]);
+    &mut row[covered.clone()]
 }
 
 /// The last few source rows, filtered across. Row `y` has slot `y % taps`.
