@@ -318,7 +318,7 @@ def cascade(image: ImageLike, *, model: Path | None = None, scale: float = 1.1, 
     A hit's score is the sum of the last stage, and only the best 65,536 are grouped. The image is u8,
     and colour is turned to gray. Every device gives the same boxes. They are those of OpenCV's
     `CascadeClassifier::detectMultiScale` with the same options, but for a rare hit that
-    rounding decides.
+    rounding decides. On a GPU it keeps up to 64 MiB of sums, or 4 to 12 bytes a pixel if that is more.
 
     Args:
         model: OpenCV's XML file of a Haar or LBP cascade, in its new form or its old one.
@@ -334,7 +334,7 @@ class Cascade:
     A hit's score is the sum of the last stage, and only the best 65,536 are grouped. The image is u8,
     and colour is turned to gray. Every device gives the same boxes. They are those of OpenCV's
     `CascadeClassifier::detectMultiScale` with the same options, but for a rare hit that
-    rounding decides.
+    rounding decides. On a GPU it keeps up to 64 MiB of sums, or 4 to 12 bytes a pixel if that is more.
 
     Args:
         model: OpenCV's XML file of a Haar or LBP cascade, in its new form or its old one.

@@ -246,6 +246,9 @@ def test_preprocess_fills_permuted_and_padded_tensors():
     whole = np.zeros((1, 19, 40, 3), np.float32)
     lm.preprocess(PICTURE, out=whole[:, :, :33].transpose(0, 3, 1, 2), scale=1)
     assert_array_equal(whole[0], np.pad(PICTURE, [(0, 0), (0, 7), (0, 0)]))
+    repeated = np.lib.stride_tricks.as_strided(whole, (2, 3, 6, 8), (0, 192, 32, 4))
+    with pytest.raises(ValueError, match="read-only or broadcast"):
+        lm.preprocess([PICTURE, ~PICTURE], out=repeated)
 
 
 def test_preprocess_of_no_boxes_is_a_tensor_of_no_items(device):
@@ -255,7 +258,12 @@ def test_preprocess_of_no_boxes_is_a_tensor_of_no_items(device):
     assert (placements, copy.device, copy.dtype) == ([], image.device, np.float16)
     assert tensor.shape == copy.numpy().shape == (0, 3, 6, 8)
     out = np.zeros((4, 3, 6, 8), np.float32)
-    assert lm.preprocess(image, none, out=out[:0])[1] == []
+    for empty in (out[:0], tensor):
+        assert lm.preprocess(image, none, out=empty) == (empty, [])
+    with pytest.raises(ValueError, match="has no items"):
+        lm.preprocess(image, out=tensor)
+    with pytest.raises(TypeError, match="not list"):
+        lm.preprocess(image, none, out=[])
     with pytest.raises(ValueError, match="at least one image"):
         lm.preprocess(image, none, out=out)
 

@@ -9,7 +9,7 @@ use pyo3::types::{PyDict, PyIterator, PyList, PyTuple};
 
 use crate::arguments::in_keyword;
 use crate::error::{OrRaise, raise};
-use crate::exchange::{self, Purpose};
+use crate::exchange::{self, Foreign, Purpose};
 use crate::exit::Inside;
 use crate::operation::{borrowed, entry, settings_of};
 use crate::pixels::Pixels;
@@ -78,7 +78,7 @@ fn regions_of<'a>(images: &'a [Pixels], boxes: &Object<'_>) -> PyResult<Vec<Regi
 /// The planes and the shape of a tensor, if it is packed.
 pub(crate) fn tensor_of(out: &Object<'_>) -> PyResult<Option<(Pixels, TensorShape)>> {
     if let Ok(tensor) = out.cast::<PyTensor>() {
-        return Ok(Some((tensor.get().planes.clone(), tensor.get().dimensions)));
+        return Ok(Some((tensor.get().shown_planes()?, tensor.get().dimensions)));
     }
     let foreign = exchange::describe(out)?;
     foreign.check_shared(out)?;
@@ -89,6 +89,10 @@ pub(crate) fn tensor_of(out: &Object<'_>) -> PyResult<Option<(Pixels, TensorShap
     };
     let Some(plane) = foreign.array.stacked()? else { return Ok(None) };
     Ok(Some((foreign.wrap(plane)?, shape.map(|side| side as usize).into())))
+}
+
+fn has_no_items(out: &Object<'_>) -> PyResult<bool> {
+    Ok(matches!(exchange::describe(out)?.array.shape[..], [0, _, _, _]))
 }
 
 /// The tensor of `out=`. One that is padded or permuted is filled through a packed copy.
@@ -103,11 +107,18 @@ impl<'a, 'py> Out<'a, 'py> {
     fn new(given: &'a Object<'py>) -> PyResult<Self> {
         let (mut packed, mut copy) = (tensor_of(given)?, None);
         if packed.is_none() {
+            let Foreign { array, stream, .. } = exchange::describe(given)?;
+            let repeats = array.shape.iter().zip(&array.strides).any(|it| *it.0 > 1 && *it.1 == 0);
+            if array.is_read_only || repeats {
+                raise!(PyValueError, "the tensor is read-only or broadcast; give a copy of it");
+            }
             copy = exchange::packed_copy(given)?;
             packed = copy.as_ref().map_or(Ok(None), tensor_of)?;
+            // CuPy copies to its current GPU, which may be another.
+            packed.take_if(|(planes, _)| planes.device() != stream.device());
         }
         let Some((planes, shape)) = packed else {
-            raise!(PyValueError, "the tensor must be contiguous, with its channels as planes");
+            raise!(PyValueError, "the tensor must be contiguous, and in the machine's byte order");
         };
         Ok(Self { given, copy, planes, shape })
     }
@@ -169,8 +180,8 @@ pub(crate) fn preprocess<'py>(
         Some(boxes) => regions_of(&images, boxes).map_err(within("boxes"))?,
     };
     let (tensor, placements) = match out {
-        Some(out) if regions.is_empty() && out.len().is_ok_and(|items| items == 0) => {
-            (out.clone(), Vec::new())
+        Some(out) if regions.is_empty() && has_no_items(out).map_err(within("out"))? => {
+            (out.clone(), new_tensor(py, &images, regions, &options)?.1)
         }
         Some(out) => {
             let target = Out::new(out).map_err(within("out"))?;

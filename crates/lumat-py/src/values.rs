@@ -47,6 +47,13 @@ impl PyTensor {
         Self { dimensions: TensorShape { batch, ..self.dimensions }, ..self }
     }
 
+    pub(crate) fn shown_planes(&self) -> PyResult<Pixels> {
+        if self.dimensions.batch == 0 {
+            raise!(PyValueError, "the tensor {} has no items", self.dimensions);
+        }
+        Ok(self.planes.clone())
+    }
+
     fn array(&self, planes: &Pixels) -> Option<Array> {
         Some(Array::of_tensor(planes, self.dimensions))
     }

@@ -69,12 +69,14 @@ impl ChainOperation for Gemm {
             matches!(format.sample(), SampleType::F32 | SampleType::F64) && format.channels() <= 2,
             "the image is {format}; give f32 or f64, with one channel (real) or two (complex)"
         );
-        ensure!(
-            self.alpha.is_finite() && self.beta.is_finite(),
-            "alpha and beta must be finite, and are {} and {}",
-            self.alpha,
-            self.beta
-        );
+        let largest = if format.sample() == SampleType::F32 { f32::MAX.into() } else { f64::MAX };
+        for (name, factor) in [("alpha", self.alpha), ("beta", self.beta)] {
+            ensure!(
+                factor.abs() <= largest,
+                "{name} must be finite as {}, and is {factor:e}",
+                format.sample()
+            );
+        }
         let term =
             |name, operand, transposed| Term::checked(name, operand, transposed, format, device);
         let left = size_as_used(chain.size(), self.transpose);

@@ -110,5 +110,5 @@ fn sides_and_types_must_pair_up() {
     assert_refused(gemm(&one, &pair, &one, &options), "the product is 2x1");
     assert_refused(gemm(&one, &double, None, &options), "`convert`");
     assert_refused(gemm(&byte, &byte, None, &options), "give f32 or f64");
-    assert_refused(gemm(&one, &one, None, &options.alpha(f64::INFINITY)), "must be finite");
+    assert_refused(gemm(&one, &one, None, &options.alpha(1e39)), "must be finite as f32");
 }

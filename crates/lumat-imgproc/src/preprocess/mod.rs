@@ -148,7 +148,7 @@ fn into(
 }
 
 struct Batch<'a> {
-    /// One for each run of inputs that have one format and device. There is at least one.
+    /// One for each run of inputs that have one format. There is at least one.
     chains: Vec<Chain<'a>>,
     placements: Vec<Placement>,
 }
@@ -177,8 +177,19 @@ impl<'a> Batch<'a> {
             items.push((view, placement.mappings(viewed, options)));
             placements.push(placement);
         }
-        let kind = |view: ImageView<'_>| (view.format(), view.device());
-        let runs = items.chunk_by(|one, next| kind(one.0) == kind(next.0));
+        let first = items[0].0;
+        for (index, &(view, _)) in items.iter().enumerate() {
+            let (here, there) = (*first, *view);
+            ensure!(
+                view.device() == first.device(),
+                "a batch lies on one device, but image 0 is {here} and image {index} is {there}"
+            );
+            ensure!(
+                options.color != Color::None || view.format() == first.format(),
+                "color=none converts nothing, but image 0 is {here} and image {index} is {there}"
+            );
+        }
+        let runs = items.chunk_by(|one, next| one.0.format() == next.0.format());
         let chains = runs.map(|run| chain(run, options, sample)).collect::<Result<_>>()?;
         Ok(Self { chains, placements })
     }

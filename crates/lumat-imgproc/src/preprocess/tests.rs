@@ -157,7 +157,7 @@ fn bad_calls_name_their_cause() {
     let (default, whole) = (Preprocess::default, || vec![Region::from(&rgb)]);
     for (regions, options, cause) in [
         (vec![], default(), "at least one image"),
-        (vec![(&rgb).into(), (&gray).into()], default().color(Color::None), "(2, 1, 640"),
+        (vec![(&rgb).into(), (&gray).into()], default().color(Color::None), "image 1 is 8x8 gray"),
         (vec![Region::new(&rgb, Rect::new(4, 4, 5, 1))], default(), "leaves its 8x8 image"),
         (whole(), default().size((0, 5)), "no pixels"),
         (whole(), default().size((usize::MAX, 5)).fit(Fit::Crop), "too large"),

@@ -39,7 +39,7 @@ pub(crate) fn import(object: &Bound<'_, PyAny>, purpose: Purpose) -> PyResult<Pi
         return Ok(image.get().pixels());
     }
     if let (Ok(tensor), Purpose::Kernel) = (object.cast::<PyTensor>(), purpose) {
-        return Ok(tensor.get().planes.clone());
+        return tensor.get().shown_planes();
     }
     if let Some(image) = realsense::convert("image", object)? {
         return import(&image, purpose);
@@ -62,7 +62,11 @@ pub(crate) fn import(object: &Bound<'_, PyAny>, purpose: Purpose) -> PyResult<Pi
         && !is_on_host
         && let Some(copy) = packed_copy(object)?
     {
-        return import(&copy, Purpose::View);
+        // CuPy copies to its current GPU, which may be another.
+        let copy = import(&copy, Purpose::View)?;
+        if copy.device() == foreign.stream.device() {
+            return Ok(copy);
+        }
     }
     if purpose != Purpose::Read || !is_on_host {
         raise!(
